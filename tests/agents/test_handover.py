@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support import fakes
+from tests.support import fakes, patches
+from tests.support.agent_scenarios import type_by_hand
 from tests.support.waiting import until, until_equal
 from tests.support.wall_clock import WallClock
 
@@ -109,3 +110,62 @@ def test_the_ui_shows_a_limit_and_hands_over_from_the_inbox(home, attach):
     outer.type("other\r")
     outer.see("● finished")
     assert len(second.answered()) == 1
+
+
+def test_a_crash_in_a_hand_over_leaves_the_task_with_one_agent(home):
+    home.inject(patches.die_once_in_hand_over, home.root / "died")
+    second = fakes.define_other(home)
+    first = fakes.start(home, "first")
+    (home.root / "other.seen").write_text("7200\n")
+    home.run("send", "first", "limit 7200", "--wait")
+    first.becomes("limited")
+    assert home.attempt("handover", "first", "--to", "other").returncode != 0
+    until(second.answered)
+    until_equal(lambda: [turn["outcome"] for turn in home.json("timeline")], ["handed-over", "done"])
+
+
+def test_a_turn_that_waits_for_a_subagent_is_handed_over_unfinished(home):
+    fakes.define_other(home)
+    fakes.start(home, "first", "reporting", "--transcript")
+    with home.start("ask", "first", f"subagent {home.root / 'gate'}\nsay the final word") as ask:
+        home.wait("first", "Waiting for 1 background")
+        home.run("handover", "first", "--to", "other")
+        (home.root / "gate").touch()
+        assert ask.communicate()[0] == b"the final word\n"
+
+
+def test_neither_a_turn_that_was_given_up_nor_an_earlier_agents_goes_along(home):
+    second = fakes.define_other(home)
+    home.shell("own")
+    fakes.start_in_shell(home, "own", "earlier")
+    home.run("ask", "own", "say for another client")
+    type_by_hand(home, "own", "/quit")
+    until_equal(lambda: home.pane("own")["agent"], None)
+    agent = fakes.start_in_shell(home, "own", folder="..")
+    home.run("send", "own", "limit 7200", "--wait")
+    agent.becomes("limited")
+    home.run("deny", "own")
+    home.run("handover", "own", "--to", "other")
+    (briefing,) = until(second.prompts)
+    assert ("no task in hand" in briefing, "another client" in briefing) == (True, False)
+
+
+def test_private_files_are_only_named_and_nothing_is_decrypted(home, repo):
+    second = fakes.define_other(home)
+    fakes.start(home, "first")
+    names = (
+        "secrets/db.txt",
+        ".aws/config",
+        "credentials/prod.yaml",
+        "prod.tfvars",
+        "deploy/id_rsa",
+        ".env.local",
+    )
+    with (home.root / ".gitconfig").open("a") as config:
+        config.write('\n[diff "crypt"]\n\ttextconv = sed s/x/CONTENT/\n')
+    repo.write(
+        {".gitattributes": "*.py diff=crypt\n", "src/util.py": "x\n"} | dict.fromkeys(names, "CONTENT\n")
+    )
+    home.run("handover", "first", "--to", "other")
+    (briefing,) = until(second.prompts)
+    assert ("prod.tfvars" in briefing, "+x" in briefing, "CONTENT" in briefing) == (True, True, False)

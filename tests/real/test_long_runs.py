@@ -134,7 +134,7 @@ def test_deny_closes_the_dialog_of_gemini_cli(home, clis):
     home.run("send", "gemini", "limit 7200", "--wait", patience=240)
     until(lambda: any(item["options"] for item in home.json("inbox")))
     home.run("deny", "gemini")
-    assert [turn["outcome"] for turn in home.json("timeline")] == ["limited"]
+    assert [turn["outcome"] for turn in home.json("timeline")] == ["given-up"]
     assert (home.json("explain", "gemini")["input_box"], home.pane("gemini")["state"]) == ("empty", "limited")
 
 

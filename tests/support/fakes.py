@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tests.support.home import PROGRAMS, Home
-from tests.support.waiting import until_equal
+from tests.support.waiting import until, until_equal
 
 # The evidence that each kind gives of its state, and the record that it keeps of its replies.
 KINDS = {
@@ -95,6 +95,16 @@ def start(
         home.run("new", "--name", name, "--agent", "claude", *pane, "--", install_as_claude(home), *arguments)
     if ready:
         home.run("wait", name, "--until", "idle")
+    return fake
+
+
+def start_in_shell(home: Home, pane: str, log: str = "", folder: str = ".") -> Fake:
+    """Start it by hand in a pane's shell, whose PATH must have it."""
+    fake = Fake(home, log or pane)
+    fake.name = pane
+    home.run("send", "--shell", pane, f"cd {folder}; claude --report --transcript --log {fake.log}")
+    until(fake.starts)
+    fake.becomes("idle")
     return fake
 
 

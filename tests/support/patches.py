@@ -241,6 +241,20 @@ def die_once_in_delivery(moment: str, mark: str) -> None:
         _replace(*next_steps[moment], die)
 
 
+def die_once_in_hand_over(mark: str) -> None:
+    """Die when the briefing is stored, and the first agent's turn has yet to end."""
+    import signal
+
+    from zerotui.agents.turns.service import Turns
+
+    def die(*_):
+        Path(mark).touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    if not Path(mark).exists():
+        _replace(Turns, "hand_over", die)
+
+
 def leak_escape_sequence(placeholder: str, sequence: str) -> None:
     """Make a careless host, which shows the sequence in the placeholder's stead and cleans no chat."""
     from zerotui.agents.verbs import agentzero

@@ -1,8 +1,12 @@
 """This service words the inbox's item for an agent that a limit has stopped, and acts on the answer."""
 
+import math
 import time
 from dataclasses import dataclass
 
+import trio
+
+from zerotui.agents.delivery.agent_readiness import delay_for_agent
 from zerotui.agents.delivery.turn_stopper import TurnStopper
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.limits.account_holds import AccountHolds
@@ -29,10 +33,10 @@ class LimitOffers:
     def is_stopped(self, monitor: PaneMonitor) -> bool:
         """Return whether a limit is what the pane's agent waits on, now or for a person's word after it."""
         agent, limit = monitor.agent, monitor.limits.of(monitor.agent)
-        if agent is None or limit is None or not monitor.pane.alive or limit.kind == "throttled":
+        if agent is None or limit is None or not monitor.pane.alive or limit.is_brief:
             return False
         if limit.is_lifted:
-            return not agent.is_in_turn and bool(self._undecided(monitor))
+            return not agent.is_in_turn and bool(self._undecided(monitor) or self._obstacle(monitor))
         return monitor.evidence.why == limit.reason
 
     def item(self, monitor: PaneMonitor) -> InboxItem | None:
@@ -78,9 +82,19 @@ class LimitOffers:
         if self._undecided(monitor):
             question = "now" if limit.is_due else when
             return f"continue {question}?", f"Should the turn that you typed continue {question}?"
+        if limit.is_lifted and (obstacle := self._obstacle(monitor)):
+            return f"but {obstacle}", f"Its work cannot go on, since {obstacle}. See to that in its pane."
         if turns or queued:
             return f"goes on by itself{waiting}", f"Its work goes on by itself {when}."
         return "", "New prompts wait."
+
+    def _obstacle(self, monitor: PaneMonitor) -> str:
+        """Return what keeps a paused turn from going on until a person acts, such as a draft."""
+        agent, pane = monitor.agent, monitor.pane
+        if agent is None or pane.state not in ("idle", "done") or not self._turns.paused_in(pane.id):
+            return ""
+        delay = delay_for_agent(agent, pane.typed, trio.current_time())
+        return delay.reason if delay and delay.until == math.inf else ""
 
     def _undecided(self, monitor: PaneMonitor) -> list[Turn]:
         turns = [] if _waits_by_itself(monitor) else self._turns.open_in(monitor.pane.id)
@@ -117,7 +131,7 @@ class LimitOffers:
         if agent := monitor.agent:
             async with self._stopper.stopped(monitor, agent) as unfinished:
                 for turn in unfinished:
-                    self._turns.end(turn, "limited")
+                    self._turns.end(turn, "given-up")
         self.dismiss(monitor)
 
     def dismiss(self, monitor: PaneMonitor) -> None:
@@ -125,7 +139,7 @@ class LimitOffers:
             limit.is_dismissed = True
         for turn in self._turns.paused_in(monitor.pane.id):
             if not turn.goes_on:
-                self._turns.end(turn, "limited")
+                self._turns.end(turn, "given-up")
         monitor.pane.mark_seen()
         self._mux.changed.fire()
 

@@ -9,7 +9,16 @@ from zerotui.protocol.wire import AgentState, InboxItem
 
 MessageStatus = Literal["queued", "sending", "delivered", "unconfirmed", "expired", "failed", "withdrawn"]
 TurnOutcome = Literal[
-    "running", "limited", "done", "error", "interrupted", "rejected", "unanswered", "exited", "handed-over"
+    "running",
+    "limited",
+    "given-up",
+    "done",
+    "error",
+    "interrupted",
+    "rejected",
+    "unanswered",
+    "exited",
+    "handed-over",
 ]
 
 

@@ -29,6 +29,7 @@ class TranscriptTurn:
     interrupted: bool = False
     error: str | None = None
     has_acted: bool = False  # it has called a tool
+    is_shared: bool = False  # another prompt came before its end, and its reply may be that one's
 
 
 def recent_files(pattern: str, since: float) -> list[str]:
@@ -95,13 +96,15 @@ def _turn(path: str, session: str, steps: Iterable[TranscriptStep], prompt: str)
     turn = None
     for kind, text in steps:
         if turn is None:
-            if kind in ("prompt", "notice") and wanted in _normalized(text):
+            if kind in ("prompt", "notice") and text and wanted in _normalized(text):
                 turn = TranscriptTurn(session, path, without_added_tags(text).strip())
         elif kind == "prompt" and (turn.reply is not None or turn.error is not None or turn.interrupted):
             break
-        elif kind == "work":
-            turn = replace(turn, has_acted=True)
-        elif kind not in ("prompt", "notice"):
+        elif kind == "prompt":
+            turn = replace(turn, is_shared=True)
+        elif kind in ("work", "notice"):  # so any reply was not the last
+            turn = replace(turn, reply=None, has_acted=turn.has_acted or kind == "work")
+        else:
             reply, error = (text if kind == each else None for each in ("reply", "error"))
             turn = replace(turn, reply=reply, error=error, interrupted=kind == "interrupted")
     return turn

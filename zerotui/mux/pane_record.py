@@ -10,6 +10,8 @@ from zerotui.text.strings import clock_time
 
 LimitKind = Literal["usage", "throttled", "credit"]
 
+_BRIEF_TRIES = 3
+
 
 @dataclass
 class SavedConversation:
@@ -44,9 +46,19 @@ class UsageLimit:
         return self.is_lifted or (self.retry_at is not None and self.retry_at <= time.time())
 
     @property
+    def is_brief(self) -> bool:
+        """Whether it is only an overload that may pass in a moment."""
+        return self.kind == "throttled" and self.tries < _BRIEF_TRIES
+
+    @property
+    def is_news(self) -> bool:
+        """Whether it is the first of a row of refusals that a person should hear of."""
+        return self.tries == (_BRIEF_TRIES if self.kind == "throttled" else 0)
+
+    @property
     def summary(self) -> str:
         if self.kind != "usage":
-            return "out of credit" if self.kind == "credit" else "throttled"
+            return "out of credit" if self.kind == "credit" else "its provider keeps refusing it"
         return f"usage limit, resets at {clock_time(self.resets_at)}" if self.resets_at else "usage limit"
 
     @property
@@ -55,7 +67,7 @@ class UsageLimit:
         if self.kind == "credit":
             return "its account is out of credit"
         if self.kind == "throttled":
-            return "it is being throttled for a moment"
+            return "it is being throttled for a moment" if self.is_brief else self.summary
         return "it is at a usage limit" + (f" until {clock_time(self.resets_at)}" if self.resets_at else "")
 
 

@@ -49,6 +49,12 @@ def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text)
 
 
+def is_end_in(text: str, shown: str, length: int = 40) -> bool:
+    """Return whether the last letters of a text are in another, however that is wrapped or framed."""
+    end = letters(text)[-length:]
+    return bool(end) and end in letters(shown)
+
+
 def to_bytes(text: str) -> bytes:
     """Encode text in which bytes that were not UTF-8 stand as lone surrogates."""
     return text.encode("utf-8", "surrogateescape")

@@ -115,3 +115,23 @@ def test_a_time_of_day_is_in_the_clis_own_zone_across_new_year():
     now = datetime(2026, 12, 31, 14, 0, tzinfo=UTC).timestamp()
     for text in ("try again at 1:00 AM", "resets Jan 1, 1am"):
         assert reset_time_in(text, now, ZoneInfo("Asia/Seoul")).at == now + 2 * 3600
+
+
+@pytest.mark.parametrize(
+    "activity",
+    ["Adding retrying for rate limit errors… (12s)", "Testing…\r\n  ⎿  ☐ Stop retrying at a rate limit"],
+)
+def test_what_claude_code_works_on_is_no_countdown(activity):
+    emulator = Emulator(100, 30)
+    emulator.feed(f"✻ {activity}\r\n\r\n{'─' * 100}\r\n❯ \r\n{'─' * 100}\r\n  esc to interrupt".encode())
+    reading = ScreenReading(ScreenText(emulator), PROFILES["claude"])
+    assert (reading.state, reading.message) == ("working", "")
+
+
+def test_the_folder_in_opencodes_footer_is_no_countdown():
+    (case,) = (each for each in own_recordings("opencode") if each["name"] == "opencode-quote-100")
+    emulator = Emulator(case["cols"], case["rows"])
+    emulator.feed(case["bytes"].encode())
+    footer = ScreenText(emulator).text.count("\n") + 1
+    emulator.feed(f"\x1b7\x1b[{footer};4H/tmp/retrying-rate-limits\x1b8".encode())
+    assert ScreenReading(ScreenText(emulator), PROFILES["opencode"]).state == "idle"

@@ -1,14 +1,16 @@
 """A usage limit holds an agent's work, which goes on at the reset: in order, once, and with nobody there."""
 
 import json
+import signal
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 
 import pytest
 
 from tests.support import agent_scenarios, fakes, patches
 from tests.support.agent_scenarios import type_by_hand
+from tests.support.database_lock import locked
 from tests.support.waiting import until, until_equal
 from tests.support.wall_clock import DAY, WallClock
 
@@ -32,6 +34,14 @@ def reset(home, clock, seconds=HOURS + 10):
 
 def outcomes(home):
     return [turn["outcome"] for turn in home.json("timeline")]
+
+
+def lost(home):
+    return [each["text"] for each in home.json("queue", "ls", "--all") if each["status"] == "failed"]
+
+
+def wait_until_stored(home):
+    until(lambda: json.loads((home.state / "layout.json").read_text())["panes"][0]["limit"])
 
 
 def limited(home, name="agent", kind="reporting", *flags, prompt=f"limit {HOURS}\nsay first"):
@@ -63,7 +73,7 @@ def test_ten_queued_prompts_meet_a_limit_at_the_third(kind, at_limit, mishap, ho
             home.run("server", "restart")
         if mishap == "reboot":
             until(lambda: '"is_held": true' in str(agent_scenarios.stored(home, "queue")))
-            until(lambda: json.loads((home.state / "layout.json").read_text())["panes"][0]["limit"])
+            wait_until_stored(home)
             home.kill_everything()
         agent.becomes("limited")
         assert (
@@ -158,10 +168,18 @@ def test_a_brief_wait_is_only_throttling(home, clock):
         assert ask.communicate()[0] == b"soon\n"
 
 
-def test_a_turn_that_fails_for_overload_is_tried_a_few_times(home, clock):
+def test_an_overload_is_throttling_at_first_and_never_burns_the_queue(home, clock):
     agent = fakes.start(home, "agent", "reporting", "--refusal", "API Error: Repeated 529 Overloaded errors")
-    assert "529" in home.fails(1, "ask", "agent", "limit 999")
-    assert (agent.refusals(), agent.state()) == (4, "error")
+    prompts = ["limit 999", "say second", "say third"]
+    with home.listen() as listener:
+        for prompt in prompts:
+            home.run("send", "agent", prompt)
+        first = until(
+            lambda: (change := listener.next_event("state-changed"))["state"] == "limited" and change
+        )
+    assert (first["needs_you"], agent.refusals() >= 4, set(agent.prompts())) == (True, True, {"limit 999"})
+    fakes.end_limit(home)
+    until_equal(agent.answered, prompts)
 
 
 def test_spent_credit_waits_for_a_person_and_burns_nothing(home, clock):
@@ -232,7 +250,7 @@ def test_what_a_person_types_during_a_limit_neither_loses_nor_repeats_the_task(h
     until_equal(lambda: outcomes(home), ["limited", "limited"])
     fakes.end_limit(home)  # as after a change of plan or model
     type_by_hand(home, "agent", "say go on")
-    until_equal(lambda: outcomes(home), ["done", "limited", "done"])
+    until_equal(lambda: outcomes(home), ["done", "given-up", "done"])
     assert agent.answered()[0] == "say go on"
     assert "do none of it again" in agent.answered()[1]
 
@@ -243,7 +261,7 @@ def test_deny_gives_the_turn_up_and_the_queue_still_waits(at_limit, home, clock)
     home.run("send", "agent", "say second")
     home.run("wait", "agent", "--match", {"arm": "Continuing", "menu": "Upgrade"}.get(at_limit, "limit"))
     home.run("deny", "agent")
-    assert (outcomes(home), home.json("inbox"), agent.state()) == (["limited"], [], "limited")
+    assert (outcomes(home), home.json("inbox"), agent.state()) == (["given-up"], [], "limited")
     fakes.end_limit(home)
     home.run("continue", "agent")
     until_equal(agent.answered, ["say second"])
@@ -286,22 +304,27 @@ def test_a_prompt_whose_agent_is_closed_during_a_limit_reaches_the_inbox(home, c
     assert [item["kind"] for item in home.json("inbox")] == ["undelivered"] * 2
 
 
-def test_an_agent_started_in_a_shell_carries_on_after_a_reboot(home, clock):
-    agent = fakes.Fake(home, "own")
-    fakes.install_as_claude(home)
+@pytest.mark.parametrize("resumes", [True, False])
+def test_an_agent_started_in_a_shell_carries_on_after_a_reboot_or_its_work_is_reported(resumes, home, clock):
+    home.set_deadlines(resumption=30 if resumes else 2)
+    program = fakes.install_as_claude(home)
     home.shell("own")
-    home.run("send", "own", f"claude --report --transcript --log {agent.log}")
-    until_equal(lambda: home.pane("own")["agent"], "claude")
+    agent = fakes.start_in_shell(home, "own")
     home.run("ask", "own", "say hello")
-    for prompt in (f"limit {HOURS}\nsay first", "say second"):
+    prompts = [f"limit {HOURS}\nsay first", "say second"]
+    for prompt in prompts:
         home.run("send", "own", prompt)
     agent.becomes("limited")
     until(lambda: '"is_held": true' in str(agent_scenarios.stored(home, "queue")))
-    until(lambda: json.loads((home.state / "layout.json").read_text())["panes"][0]["limit"])
+    wait_until_stored(home)
     home.kill_everything()
-    agent.becomes("limited")
-    reset(home, clock)
-    until_equal(agent.answered, ["say hello", f"limit {HOURS}\nsay first", "say second"])
+    if resumes:
+        agent.becomes("limited")
+        reset(home, clock)
+        until_equal(agent.answered, ["say hello", *prompts])
+    else:
+        program.write_text("#!/no/such/interpreter\n")
+        until_equal(lambda: sorted(lost(home)), prompts)
 
 
 @pytest.mark.parametrize("moment", ["queued", "unsent", "pasted", "entered"])
@@ -313,3 +336,121 @@ def test_a_kill_as_the_continuation_goes_in_neither_loses_nor_repeats_it(moment,
     reset(home, clock)
     until((home.root / "died").exists)
     until_equal(agent.answered, [f"limit {HOURS}\nsay first", "say second"])
+
+
+def test_a_task_that_a_person_has_had_the_agent_work_on_is_not_sent_again(home, clock):
+    agent = limited(home, "agent", "reporting", "--transcript")
+    fakes.end_limit(home)
+    type_by_hand(home, "agent", "continue\nact done.txt\nlimit 7000")
+    until(lambda: len(agent_scenarios.stored(home, "open_turns")) == 2 and agent.refusals() == 2)
+    agent.becomes("limited")
+    reset(home, clock)
+    assert "do none of it again" in until(agent.answered)[0]
+
+
+def test_a_note_is_never_followed_by_the_bare_prompt(home, clock):
+    agent = limited(home, "agent", "reporting", "--no-hooks", prompt=f"act done.txt\nlimit {HOURS}")
+    home.run("continue", "agent")
+    until(lambda: agent.refusals() == 2)
+    agent.becomes("limited")
+    reset(home, clock)
+    until(agent.answered)
+    assert (home.folder / "done.txt").read_text() == "acted\n"
+
+
+def test_after_a_reboot_neither_an_interim_reply_nor_another_prompts_ends_the_turn(home, clock):
+    (home.root / "gate").touch()
+    prompt = f"subagent {home.root / 'gate'}\nact a\nlimit {HOURS}"
+    agent = limited(home, "agent", "reporting", "--transcript", "--at-limit", "count-down", prompt=prompt)
+    wait_until_stored(home)
+    home.kill_everything()
+    agent.becomes("limited")
+    fakes.end_limit(home)
+    type_by_hand(home, "agent", "say something else")
+    until_equal(lambda: [turn["reply"] for turn in home.json("timeline")], ["ok", "something else"])
+    assert len(agent.answered()) == 2
+
+
+def test_a_locked_database_at_the_reset_only_delays_the_work(home, clock):
+    agent = limited(home)
+    home.run("send", "agent", "say second")
+    until(lambda: '"is_held": true' in str(agent_scenarios.stored(home, "queue")))
+    with locked(home):
+        reset(home, clock)
+        until(lambda: "cannot be written" in home.run("queue", "ls"))
+    until_equal(agent.answered, [f"limit {HOURS}\nsay first", "say second"])
+
+
+def test_a_reset_that_passed_with_no_server_is_not_taken_for_tomorrows(home, clock):
+    refusal = f"You've hit your usage limit · resets {datetime.now() + timedelta(hours=1):%I:%M%p}"
+    agent = fakes.start(home, "agent", "reporting", "--transcript", "--refusal", refusal)
+    gate = agent.stall("limit 3600")
+
+    def meanwhile():
+        gate.touch()
+        until(lambda: any("isApiError" in file.read_text() for file in home.root.glob(".claude/*/*/*.jsonl")))
+        reset(home, clock, 3 * 3600)
+
+    home.crash(meanwhile)
+    until(agent.answered)
+
+
+def test_a_prompt_typed_behind_a_stopped_message_or_after_a_deny_is_offered(home, clock):
+    agent = limited(home)
+    home.run("deny", "agent")
+    home.run("queue", "push", home.json("send", "agent", "say pushed")["message"])
+    until_equal(lambda: outcomes(home), ["given-up", "limited"])
+    type_by_hand(home, "agent", "say my own")
+    until(lambda: any("approve" in item["offers"] for item in home.json("inbox")))
+    home.run("approve", "agent")
+    reset(home, clock)
+    until_equal(lambda: outcomes(home), ["given-up", "done", "done"])
+    assert agent.answered()[0] == "say pushed"
+    assert "say my own" in agent.answered()[1]
+
+
+def test_a_typed_turn_that_the_queue_overtakes_stays_in_the_inbox(home, clock):
+    agent = fakes.start(home, "agent")
+    type_by_hand(home, "agent", f"limit {HOURS}")
+    agent.becomes("limited")
+    home.run("send", "agent", "say follow-up")
+    reset(home, clock)
+    until_equal(lambda: lost(home), [f"limit {HOURS}"])
+    assert agent.answered() == ["say follow-up"]
+
+
+def test_a_draft_that_stops_the_work_at_the_reset_is_in_the_inbox(home, clock):
+    agent = limited(home)
+    home.run("key", "agent", "x")
+    reset(home, clock)
+    until(lambda: any("there is a draft" in item["summary"] for item in home.json("inbox")))
+    home.run("key", "agent", "ctrl+u")
+    until(agent.answered)
+
+
+def test_spent_credit_holds_the_account_only_while_the_inbox_tells_of_it(home, clock):
+    sibling = fakes.start(home, "sibling")
+    fakes.start(home, "agent", "reporting", "--refusal", "Credit balance is too low")
+    home.fails(1, "ask", "agent", "limit 999")
+    assert "out of credit" in home.run("send", "sibling", "say held")
+    fakes.end_limit(home)
+    type_by_hand(home, "agent", "/quit")
+    until_equal(sibling.answered, ["say held"])
+
+
+def test_a_stopped_turn_goes_to_no_other_agent_in_its_pane(home, clock):
+    fakes.install_as_claude(home)
+    home.shell("own")
+    agent = fakes.start_in_shell(home, "own")
+    home.run("send", "own", f"limit {HOURS}", "--wait")
+    agent.becomes("limited")
+    (process,) = (each for each in home.processes() if str(agent.log) in each.cmdline())
+    process.send_signal(signal.SIGTSTP)
+    until_equal(lambda: home.pane("own")["agent"], None)
+    stranger = fakes.Fake(home, "stranger")
+    home.run("send", "--shell", "own", f"cd ..; claude --report --log {stranger.log}")
+    until(stranger.starts)
+    reset(home, clock)
+    until(lambda: home.pane("own")["state"] == "idle")
+    home.fails(124, "wait", "own", "--until", "working", "--timeout", 4)
+    assert stranger.prompts() == []

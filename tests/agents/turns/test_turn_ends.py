@@ -23,6 +23,15 @@ def test_an_ask_waits_for_a_background_subagent(kind, home):
     assert len(agent.prompts()) == 2
 
 
+@pytest.mark.parametrize("how", [("key", "agent", "escape"), ("close", "agent")], ids=["interrupt", "close"])
+def test_an_interim_reply_is_no_answer(how, home):
+    fakes.start(home, "agent")
+    with home.start("ask", "agent", "subagent never") as ask:
+        home.wait("agent", "Waiting for 1 background")
+        home.run(*how)
+        assert (ask.communicate()[0], ask.returncode) == (b"", 1)
+
+
 def test_the_reply_after_a_subagent_is_the_one_in_the_inbox(home):
     agent = fakes.start(home, "agent")
     home.run("send", "agent", f"subagent {home.root / 'gate'}\nsay the final word", "--wait")

@@ -143,3 +143,28 @@ def test_every_agent_of_a_list_is_checked_before_anything_runs(home):
         "nobody",
     ]
     assert agent.prompts() == []
+
+
+def test_closing_the_second_choice_fails_no_task(home):
+    one = fakes.start(home, "one")
+    fakes.start(home, "two")
+    gate = home.root / "gate"
+    create(home, task("a", f"stall {gate}", agent=["one", "two"]), task("b", None, "a", agent=["one", "two"]))
+    home.run("orchestrate", "run", "job", "--detach")
+    until(one.prompts)
+    home.run("close", "two")
+    gate.touch()
+    assert finish(home)["b"]["state"] == "done"
+
+
+@pytest.mark.parametrize("at_limit", ["fail", "menu"])
+def test_the_task_of_a_removed_graph_does_not_go_on(at_limit, home):
+    clock = WallClock(home)
+    agent = fakes.start(home, "one", "reporting", "--at-limit", at_limit)
+    home.run("orchestrate", "run", create(home, task("a", "limit 7200")), "--detach")
+    until_equal(lambda: states(home), {"a": "limited"})
+    home.run("orchestrate", "rm", "job")
+    fakes.end_limit(home)
+    clock.set_ahead(7300)
+    assert home.run("ask", "one", "say next") == "next"
+    assert agent.answered() == ["say next"]

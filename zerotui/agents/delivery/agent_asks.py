@@ -65,7 +65,7 @@ def _reply_of(turn: Turn) -> PaneReply:
     complaints = {
         "error": f"stopped with an error: {one_line(turn.reply)}",
         "rejected": f"did not take the prompt: {one_line(turn.reply)}",
-        "limited": "met a limit, and was not continued.",
+        "given-up": "met a limit, and was not continued.",
         "interrupted": "was interrupted before it answered. Ask again.",
         "exited": f"exited before it answered. {look}",
     }

@@ -8,8 +8,8 @@ from zerotui.text.strings import abridge
 
 _LONGEST_REPEATED = 2000
 _NOTE = (
-    "[A usage limit stopped your work, and has now ended. Go on from where you were. Check what is already "
-    "done, and do none of it again. If nothing is left, give your final answer.]"
+    "[Your provider's limit stopped your work, and has now ended. Go on from where you were. Check what is "
+    "already done, and do none of it again. If nothing is left, give your final answer.]"
 )
 
 
@@ -21,7 +21,7 @@ def continuation_of(turn: Turn, agent: Agent) -> str:
     # Each refused copy would stay in the conversation, and a long limit refuses many.
     is_known = agent.profile.limit.keeps_prompt and turn.refusals > 1 and turn.pid == agent.pid
     shown = abridge(turn.prompt, _LONGEST_REPEATED) if is_known else turn.prompt
-    if turn.is_exact and turn.has_acted is False and shown == turn.prompt:
+    if turn.is_exact and not turn.has_acted and shown == turn.prompt:
         return turn.prompt
     return f"{_NOTE}\nYou were working on this:\n{quote(shown)}" if shown else _NOTE
 

@@ -12,6 +12,7 @@ from zerotui.agents import processes
 from zerotui.agents.approvals import dialog_answers
 from zerotui.agents.delivery.messages import PaneMessage, message_for
 from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.delivery.recipient_checks import is_resuming
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
@@ -74,9 +75,14 @@ class LimitWaiter(BackgroundService):
             return turn.pane not in self._mux.departed
         if not pane.alive:
             return pane.record.is_over and not pane.is_paused
+        conversation = pane.record.conversation
+        if processes.is_suspended(turn.pid) or not processes.runs_shell(pane.record):
+            return False
         if pane.status.agent:
-            return pane.status.agent != turn.agent
-        return processes.runs_shell(pane.record) and pane.record.conversation is None
+            return pane.status.agent != turn.agent or (
+                conversation is not None and conversation.folder != turn.folder
+            )
+        return conversation is None or (conversation.pid == 0 and not is_resuming(pane))
 
     def _has_business_in(self, pane: Pane) -> bool:
         limit = pane.record.limit
@@ -87,6 +93,7 @@ class LimitWaiter(BackgroundService):
 
     async def _attend(self, pane: Pane) -> None:
         while (monitor := self._monitors.by_pane.get(pane.id)) and self._has_business_in(pane):
+            self._review()  # an agent that never comes back causes no change
             limit = pane.record.limit
             with suppress(ZerotuiError):  # such as a dialog that has just changed. It is looked at again
                 if limit is None or limit.is_lifted:
@@ -131,11 +138,13 @@ class LimitWaiter(BackgroundService):
 
     async def _continue_turn(self, monitor: PaneMonitor) -> None:
         """Queue the text that carries on the pane's oldest paused turn, unless that has had its reply."""
-        turn = next(each for each in self._turns.paused_in(monitor.pane.id) if each.goes_on)
+        turn = next((each for each in self._turns.paused_in(monitor.pane.id) if each.goes_on), None)
+        if turn is None or processes.is_suspended(turn.pid):  # what has the keyboard is then another program
+            return
         self._continuations = {each: m for each, m in self._continuations.items() if not each.over.is_set()}
         if (message := self._continuations.get(turn)) and message.status != "delivered":
             if message.status == "withdrawn":
-                self._turns.end(turn, "limited")
+                self._turns.end(turn, "given-up")
             elif message.is_settled:
                 self._turns.end(turn, "error", f"it could not be continued: {message.reason}")
             return
@@ -146,12 +155,14 @@ class LimitWaiter(BackgroundService):
         ):
             return
         recorded = await self._turns.take_up(monitor, agent, turn).read_transcript()
-        if recorded and recorded.reply is not None:  # its CLI went on while there was no server
+        if (
+            recorded and recorded.reply is not None and not recorded.is_shared
+        ):  # its CLI went on while there was no server
             self._turns.end(turn, "done", recorded.reply, "transcript")
         elif turn in self._turns.paused:
-            turn.has_acted = turn.has_acted or (recorded.has_acted if recorded else turn.has_acted)
+            turn.note_try(recorded.has_acted or recorded.is_shared if recorded else turn.is_try_unknown)
             message = message_for(turn, (monitor.pane, agent))
             message.continues = turn.number
-            message.is_retried = message.goes_first = True
+            message.goes_first = True
             await self._delivery.add(monitor, message)
             self._continuations[turn] = message

@@ -41,6 +41,7 @@ class PaneMessage:
     pushed: bool = False
     tag: str = ""  # by which its sender finds it, or its turn, after a restart or a hand-over
     continues: int = 0  # the paused turn that it carries on
+    takes_over: int = 0  # the turn, in another pane, that it hands over
     goes_first: bool = False
     is_held: bool = False  # by a limit, during which it does not expire
     lifetime: float = 0  # the seconds that it has again after a limit
@@ -75,7 +76,7 @@ class PaneMessage:
         turn.message, turn.sender, turn.hops = self.number, self.sender, self.hops
         turn.prompt, turn.tag = self.whole, self.tag
         turn.is_exact = turn.goes_on = True
-        turn.is_ask, turn.is_retried = self.is_ask, self.is_retried
+        turn.is_ask = self.is_ask
 
     def row(self) -> QueueRow:
         return QueueRow(

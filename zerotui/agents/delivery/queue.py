@@ -126,12 +126,14 @@ class DeliveryQueue:
 
     async def _take_over(self, messages: list[PaneMessage]) -> None:
         for message in messages:
+            for turn in [each for each in self._turns.open() if each.number == message.takes_over]:
+                self._turns.hand_over(turn, message.number, message.name, message.pane)
             monitor = self._monitors.by_pane.get(message.pane)
             if monitor and message.status == "sending":
                 self._note_interruption(monitor)
             if message.is_settled:
                 self.undelivered.append(message)
-            elif message.is_retried:
+            elif message.is_retried or message.continues:  # its graph or its turn has it still
                 await self._table.remove(message)
             elif message.status == "sending":
                 await self._settle(message, "unconfirmed", "the server stopped as it went in")
@@ -407,6 +409,10 @@ class DeliveryQueue:
             else:
                 await program_input.type_into(monitor, message)
                 await self._settle(message, "delivered", "")
+        except StoreError:  # nothing has been typed
+            message.status = "queued"
+            self._store_retry_at = trio.current_time() + _RETRY_SECONDS
+            self._show_count(message.pane)
         except ZerotuiError as error:
             if isinstance(error, UnreadInputError) and error.read_nothing and message.is_for_agent:
                 await self._requeue(monitor, message)

@@ -1,10 +1,16 @@
 """These checks say whether a message's own program has the keyboard, and what delays the message."""
 
+import trio
+
 from zerotui.agents import processes
 from zerotui.agents.delivery import program_input
 from zerotui.agents.delivery.agent_readiness import Delay, delay_for_agent
 from zerotui.agents.delivery.messages import PaneMessage
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.mux.pane import Pane
+from zerotui.platform.deadlines import deadline
+
+_RESUME_SECONDS = deadline("resumption", 120.0)
 
 
 def recipient_has_keyboard(monitor: PaneMonitor, message: PaneMessage) -> bool:
@@ -30,9 +36,13 @@ def recipient_may_return(monitor: PaneMonitor, message: PaneMessage) -> bool:
 
 def is_awaiting_resumption(monitor: PaneMonitor, message: PaneMessage) -> bool:
     """Return whether a limit held the message for an agent that a shell is starting again, after a reboot."""
-    conversation = monitor.pane.record.conversation
-    is_resuming = conversation is not None and conversation.pid == 0
-    return is_resuming and message.is_held and monitor.agent is None
+    return message.is_held and monitor.agent is None and is_resuming(monitor.pane)
+
+
+def is_resuming(pane: Pane) -> bool:
+    conversation = pane.record.conversation
+    is_in_time = trio.current_time() < pane.opened_at + _RESUME_SECONDS
+    return conversation is not None and conversation.pid == 0 and is_in_time
 
 
 def delay_for(monitor: PaneMonitor, message: PaneMessage, now: float) -> Delay | None:

@@ -35,15 +35,16 @@ class UnfinishedPrompts:
         self._turns.on_end.append(self._look_at)
 
     def _look_at(self, turn: Turn) -> None:
-        if turn.message and (turn.outcome == "rejected" or (turn.outcome == "exited" and turn.refusals)):
+        is_left_behind = turn.refusals and turn.outcome in ("exited", "unanswered")
+        if turn.prompt and (turn.outcome == "rejected" or is_left_behind):
             self._supervisor.start(f"prompt of {turn.id}", partial(self._report, turn), restart=False)
 
     async def _report(self, turn: Turn) -> None:
         is_rejected = turn.outcome == "rejected"
         if not turn.is_ask:  # whose sender hears of it
-            message = message_for(turn)
+            message = message_for(turn if turn.message else await trio.to_thread.run_sync(turn.redacted))
             message.status = "failed"
-            message.reason = turn.reply if is_rejected else "the agent left while a limit held it"
+            message.reason = turn.reply or "a limit stopped it, and its agent never answered"
             with suppress(ZerotuiError):
                 await self._delivery.report_lost(message)
         monitor = self._monitors.by_pane.get(turn.pane)

@@ -116,7 +116,7 @@ class HookHistory:
 
     def prompt_after_ending(self, moment: float) -> HookEvent | None:
         """Return a person's first prompt after the end of a turn that began since that moment."""
-        after_ending = dropwhile(lambda hook: hook.meaning == "prompt", self._marks_of_turn(moment))
+        after_ending = dropwhile(lambda hook: hook.state == "working", self._marks_of_turn(moment))
         return next((hook for hook in after_ending if hook.meaning == "prompt" and not hook.is_own), None)
 
     def ending_between(self, start: float, end: float = math.inf) -> HookEvent | None:

@@ -12,9 +12,10 @@ from zerotui.agents.limits.quotas import Quotas
 from zerotui.agents.limits.reset_times import ResetTime, reset_time_in, zone_called
 from zerotui.agents.limits.signs import LimitSign, Response
 from zerotui.mux.pane import Pane
-from zerotui.mux.pane_record import LimitKind, UsageLimit
+from zerotui.mux.pane_record import UsageLimit
 from zerotui.platform.deadlines import deadline
 from zerotui.protocol.wire import AgentState
+from zerotui.text.redaction import redact
 from zerotui.text.strings import one_line
 
 _BACK_OFF_SECONDS = deadline("limit_back_off", 60.0)  # with no time given. It doubles with each refusal
@@ -24,7 +25,8 @@ _MARGIN_SECONDS = deadline("limit_margin", 3.0)  # two clocks never quite agree
 # A CLI that waits by itself is only throttled for up to this long, whether or not it speaks of a limit.
 _BRIEF_SECONDS, _BRIEF_SECONDS_IN_DOUBT = 15.0, 70.0
 _SAME_LIMIT_SECONDS = 600.0  # a refusal this soon after a try is that try's
-_STATES: dict[LimitKind, AgentState] = {"usage": "limited", "credit": "error", "throttled": "working"}
+_SAME_RESET_SECONDS = 120.0
+_DAY = 86_400
 
 
 class LimitTracker:
@@ -40,7 +42,8 @@ class LimitTracker:
         self.last_response: Response = "stops"  # to its latest refusal, until it has stopped
         self._has_tried = False  # since its limit was lifted, so that a sign is of a new refusal
         self._last_sign: LimitSign | None = None
-        self._is_frozen = False
+        self._past_reset: float | None = None  # of the limit before this one
+        self._freezes = 0
 
     def of(self, agent: Agent | None) -> UsageLimit | None:
         """Return the agent's limit. One that another CLI met in this pane is not its own."""
@@ -52,15 +55,15 @@ class LimitTracker:
         limit = self.of(agent)
         return limit if limit and not limit.is_lifted else None
 
-    def observe(self, agent: Agent, *, has_turn_ended: bool) -> None:
+    def observe(self, agent: Agent) -> None:
         """Take in what the agent shows now."""
         sign, previous = agent.limit_sign, self._last_sign
         self._last_sign = sign
-        if self._is_frozen:
+        if self._freezes:
             return
         limit = self.of(agent)
         if limit and limit.is_lifted:
-            self._has_tried |= has_turn_ended or (sign is None and agent.latest.state == "working")
+            self._has_tried |= sign is None and agent.latest.state == "working"
         has_gone_on = sign is None and previous is not None and previous.response != "stops"
         if limit and has_gone_on and agent.latest.state == "working":
             self.lift(has_tried=True)
@@ -76,25 +79,33 @@ class LimitTracker:
         elif (limit is None or self._has_tried or sign.response != "stops") and _is_lasting(agent, sign):
             self.note(agent, sign if sign.response == "stops" else replace(sign, kinds=("usage",)))
 
-    def note(self, agent: Agent, sign: LimitSign, *, tried_at: float = 0) -> None:
+    def note(
+        self, agent: Agent, sign: LimitSign, *, tried_at: float = 0, said_at: float | None = None
+    ) -> None:
         """Record a refusal. If a limit holds already, only a try since it began can tell anything new."""
         limit = self.holding(agent)
-        if limit and self._is_frozen:
+        if limit and self._freezes:
             return
         if limit is None or (limit.kind != sign.kind and tried_at > limit.since):
             limit = self._record.limit = self._new_limit(agent, sign)
             self._has_tried = False
             self.last_response = sign.response
-        if limit.resets_at is None or tried_at > limit.since:
-            self._read_reset(agent, limit, sign)
+        if limit.resets_at is None or tried_at > limit.since or said_at:
+            self._read_reset(agent, limit, sign, said_at)
         self.follow_meters(agent)
         self._changed()
 
-    def _read_reset(self, agent: Agent, limit: UsageLimit, sign: LimitSign) -> None:
+    def _read_reset(
+        self, agent: Agent, limit: UsageLimit, sign: LimitSign, said_at: float | None = None
+    ) -> None:
         before = limit.resets_at
         zone = zone_called(processes.environment_of(agent.pid).get("TZ"))
-        stated = reset_time_in(sign.text, time.time(), zone)
+        stated = reset_time_in(sign.text, said_at or time.time(), zone)
+        if stated and self._past_reset and abs(stated.at - self._past_reset - _DAY) < _SAME_RESET_SECONDS:
+            stated = None  # it names the time of day that has just passed
         self._set_reset(limit, self._metered_reset(agent, stated) or stated)
+        if said_at and stated and said_at < stated.at + stated.slack < time.time() and limit.kind == "usage":
+            limit.resets_at = limit.retry_at = stated.at  # it has come and gone meanwhile
         if limit.resets_at != before:
             self._changed()
 
@@ -106,12 +117,6 @@ class LimitTracker:
             self._set_reset(limit, self._metered_reset(agent, ResetTime(before, 0) if before else None))
             if limit.resets_at != before:
                 self._changed()
-
-    def tries(self, agent: Agent) -> int:
-        """Count the refusals in a row that a new one would follow."""
-        limit = self.of(agent)
-        is_recent = limit is not None and time.time() < (limit.retry_at or 0) + _SAME_LIMIT_SECONDS
-        return limit.tries + 1 if limit and is_recent else 0
 
     def lift(self, *, has_tried: bool = False) -> None:
         """Let work go to the agent again."""
@@ -125,11 +130,11 @@ class LimitTracker:
     @contextmanager
     def unchanged(self) -> Iterator[None]:
         """Ignore the agent's signs meanwhile. As it closes a dialog it looks busy, and repeats its error."""
-        self._is_frozen = True
+        self._freezes += 1
         try:
             yield
         finally:
-            self._is_frozen = False
+            self._freezes -= 1
 
     def clear(self) -> None:
         """Forget the limit, since the agent has had a reply from its model."""
@@ -145,18 +150,23 @@ class LimitTracker:
         if limit is None:
             return evidence
         if limit.is_lifted:
-            is_old = evidence.state == "error" and not self._has_tried
+            is_old = evidence.state == "error" and sign is not None and not self._has_tried
             return replace(evidence, state="idle", why="its limit has ended") if is_old else evidence
         is_busy = evidence.state in ACTIVE or (agent.is_in_turn and evidence.state == "done")
         if is_busy and not (sign and sign.response != "stops"):
             return evidence  # a person has given it something else to do
-        return replace(evidence, state=_STATES[limit.kind], why=limit.reason)
+        state: AgentState = "error" if limit.kind == "credit" else "limited"
+        return replace(evidence, state="working" if limit.is_brief else state, why=limit.reason)
 
     def _new_limit(self, agent: Agent, sign: LimitSign) -> UsageLimit:
         now = time.time()
         earlier = self.of(agent)
-        tries = self.tries(agent) if earlier and earlier.kind == sign.kind else 0
-        message = one_line(" ".join(sign.text.split()))
+        self._past_reset = earlier.resets_at if earlier else None
+        is_same = (
+            earlier and earlier.kind == sign.kind and now < (earlier.retry_at or 0) + _SAME_LIMIT_SECONDS
+        )
+        tries = earlier.tries + 1 if earlier and is_same else 0
+        message = one_line(redact(" ".join(sign.text.split())))
         limit = UsageLimit(sign.kind, message, agent.account.key, now, tries=tries)
         limit.holds_account = sign.kind != "throttled"
         if sign.kind != "credit":
@@ -171,7 +181,11 @@ class LimitTracker:
     def _metered_reset(self, agent: Agent, stated: ResetTime | None) -> ResetTime | None:
         """Return when the account's full window resets, unless the CLI has named quite another time."""
         reset = self._quotas.full_until(agent.account)
-        return ResetTime(reset, 0) if reset and (stated is None or abs(stated.at - reset) < 120) else None
+        return (
+            ResetTime(reset, 0)
+            if reset and (stated is None or abs(stated.at - reset) < _SAME_RESET_SECONDS)
+            else None
+        )
 
     @staticmethod
     def _set_reset(limit: UsageLimit, reset: ResetTime | None) -> None:

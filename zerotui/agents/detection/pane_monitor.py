@@ -157,7 +157,7 @@ class PaneMonitor:
 
     def _needs_a_person(self) -> bool:
         if (limit := self.pane.record.limit) and self.pane.state == "limited":
-            return limit.tries == 0  # each later try that is refused is no news
+            return limit.is_news
         return self.agent is not None and self.pane.state in _NEEDS_A_PERSON and self.approves_at is None
 
     async def until(self, condition: Callable[[], object], seconds: float = math.inf) -> None:
@@ -282,7 +282,7 @@ class PaneMonitor:
         ended = agent.observe(pane, trio.current_time())
         evidence = agent.progress.evidence
         if evidence.source != "message":  # or the last refusal would pass for that of the new message
-            self.limits.observe(agent, has_turn_ended=ended)
+            self.limits.observe(agent)
         self._keep_draft(was_blocked=was_blocked, is_blocked=evidence.state == "blocked")
         self._announced = pane.emulator.reported.turns
         if pane.typed.is_in_doubt and agent.latest.state == "working":

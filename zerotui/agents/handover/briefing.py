@@ -29,9 +29,10 @@ _SPEAKERS = {
     "work": "The agent",
     "error": "Error",
 }
-# These are named, and their contents stay here.
-_is_private = re.compile(
-    r"(?i)(^|/)(\.[^/]*|id_\w+|[^/]*(secret|credential)[^/]*|[^/]*\.(pem|key|p12|env))$"
+# Such files are named, and their contents stay here. So do the arguments of a call that names one.
+_names_private_file = re.compile(
+    r"""(?ix) secret | credential | \b id_(?:rsa|dsa|ecdsa|ed25519) | \.(?:aws|ssh|kube|gnupg|docker) /
+    | \. (?: pem | key | p12 | pfx | env | envrc | tfvars | tfstate | npmrc | pypirc | netrc | pgpass ) \b"""
 ).search
 
 
@@ -67,7 +68,11 @@ def _recorded_conversation(agent: Agent, turns: list[Turn]) -> str:
     steps = transcripts.steps_of(
         rule.format, known.transcript, known.session, turns[0].started - _EARLIER_SECONDS
     )
-    return _ending((_SPEAKERS[kind], text) for kind, text in steps if kind in _SPEAKERS)
+    hidden = "[calls a tool on a private file]"
+    entries = (
+        (kind, hidden if kind == "work" and _names_private_file(text) else text) for kind, text in steps
+    )
+    return _ending((_SPEAKERS[kind], text) for kind, text in entries if kind in _SPEAKERS)
 
 
 def _conversation_on_record(pane: Pane, turns: list[Turn]) -> str:
@@ -103,13 +108,20 @@ async def _changes(git: Git, since: float | None) -> str:
             await git.fields("diff", "--name-only", "-z", "HEAD", "--") if await git.commit("HEAD") else []
         )
         diff = ""
-        if shown := [name for name in changed if not _is_private(name)][:200]:
+        if shown := [name for name in changed if not _names_private_file(name)][:200]:
             diff = await git.text(
-                "--literal-pathspecs", "diff", "--no-ext-diff", "--no-color", "HEAD", "--", *shown
+                "--literal-pathspecs",
+                "diff",
+                "--no-ext-diff",
+                "--no-textconv",
+                "--no-color",
+                "HEAD",
+                "--",
+                *shown,
             )
         new = await git.fields("ls-files", "-z", "--others", "--exclude-standard")
         diff += await trio.to_thread.run_sync(
-            _new_files, git.folder, [each for each in new if not _is_private(each)]
+            _new_files, git.folder, [each for each in new if not _names_private_file(each)]
         )
         clean = await trio.to_thread.run_sync(
             lambda: redact_file(abridge(diff, 4 * _DIFF), (), is_settings=False)

@@ -1,5 +1,6 @@
 """This service hands an agent's unfinished turns, and perhaps all its work, to another agent."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.handover.briefing import write_briefing
 from zerotui.agents.schema import HandedOver
+from zerotui.agents.turns import recorded_turn
 from zerotui.agents.turns.record import Turn
 from zerotui.agents.turns.service import Turns
 from zerotui.agents.turns.table import TurnTable
@@ -23,7 +25,7 @@ from zerotui.runtime.services import ServerEnvironment
 from zerotui.runtime.store import StoreError
 
 _EARLIER_TURNS = 20
-_UNFINISHED = ("limited", "interrupted", "error", "unanswered")
+_JUST_SECONDS = 3600
 
 
 @dataclass(eq=False)
@@ -66,9 +68,10 @@ class HandOver:
         earlier: list[Turn] = []
         with suppress(StoreError):
             earlier = await self._table.ended_since(0, old.pane.id, _EARLIER_TURNS)
-        earlier = sorted(earlier, key=lambda turn: turn.number)[-_EARLIER_TURNS:]
-        # A person may well have interrupted a turn in order to hand it over.
-        is_last_unfinished = is_all and not turns and bool(earlier) and earlier[-1].outcome in _UNFINISHED
+        earlier = sorted(
+            (each for each in earlier if _is_own(each, old, first)), key=lambda each: each.number
+        )
+        is_last_unfinished = is_all and not turns and bool(earlier) and _was_just_cut_off(earlier[-1])
         task = earlier.pop() if is_last_unfinished else next(iter(turns), None)
         if task in turns and not task.transcript:
             await self._turns.take_up(old, first, task).read_transcript()
@@ -80,17 +83,28 @@ class HandOver:
         for turn in turns or [base]:
             message = await self._queue(new, turn, text if turn is base else turn.prompt)
             if turn in turns:
-                turn.successor = message.number
-                self._turns.end(turn, "handed-over", f"to {new.pane.name} ({new.pane.id})")
+                self._turns.hand_over(turn, message.number, message.name, message.pane)
         with suppress(StoreError):
             await self._table.catch_up()
 
     async def _queue(self, new: PaneMonitor, turn: Turn, text: str) -> PaneMessage:
         message = message_for(turn, (new.pane, _agent_in(new)))
         message.text = text
+        message.takes_over = turn.number
         message.goes_first = True
         await self._delivery.add(new, message)
         return message
+
+
+def _is_own(turn: Turn, monitor: PaneMonitor, agent: Agent) -> bool:
+    """Return whether an earlier turn of the pane is this agent's, and not that of one before it."""
+    return turn.pid == agent.pid or recorded_turn.is_of_conversation(turn.session, agent, monitor.pane)
+
+
+def _was_just_cut_off(turn: Turn) -> bool:
+    """Return whether a turn is still the task in hand. A person may have interrupted it to hand it over."""
+    is_recent = time.time() < (turn.ended or 0) + _JUST_SECONDS
+    return is_recent and not turn.is_ask and turn.outcome in ("interrupted", "error", "unanswered")
 
 
 def _agent_in(monitor: PaneMonitor) -> Agent:

@@ -22,7 +22,12 @@ class AccountHolds:
         for pane in self._mux.tree.panes.values():
             limit = pane.record.limit
             if limit and limit.account == account.key and limit.holds_account and not limit.is_due:
-                return pane, limit
+                # Spent credit has no end, so it holds others only while the inbox tells of it.
+                is_told = (
+                    pane.alive and pane.status.agent and not (pane.record.successor or limit.is_dismissed)
+                )
+                if limit.retry_at is not None or is_told:
+                    return pane, limit
         return None
 
     def has_headroom(self, account: Account) -> bool:

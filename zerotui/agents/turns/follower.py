@@ -49,6 +49,7 @@ class TurnFollower:
         self._pane = monitor.pane
         self._turns_before = agent.progress.turns
         self._screen_before = agent.reading.screen.text if agent.reading else ""
+        self._recorded: TranscriptTurn | None = None
         self._has_candidates = False
         self._resources = ExitStack()
         self._output: OutputCapture | OutputAfterEcho = OutputAfterEcho(self._pane)
@@ -77,6 +78,15 @@ class TurnFollower:
     def was_unnoticed(self) -> bool:
         """Whether it began and ended between two looks, so that the agent's state never told of it."""
         return self.agent.progress.turns == self._turns_before and not self.is_recalled
+
+    @property
+    def has_acted(self) -> bool | None:
+        """Whether the agent has called a tool since the text went in, or None if nothing tells."""
+        hooks, recorded = self.agent.hooks, self._recorded
+        if hooks.worked_at >= self.began or (recorded and recorded.has_acted):
+            return True
+        is_all_known = hooks.first_prompt_since(self.began) or (recorded and recorded.error is not None)
+        return False if is_all_known else None
 
     def take_prompt_from_hook(self) -> bool:
         """Give a turn that was typed by hand its prompt from a hook. Return whether that is news."""
@@ -118,6 +128,7 @@ class TurnFollower:
         found = await recorded_turn.candidates(turn, self.agent)
         self._has_candidates = bool(found)
         if own := recorded_turn.own_among(found, turn, self.agent, self._pane):
+            self._recorded = own
             turn.transcript, turn.session = own.path, own.session
             self.agent.recorded_in = own.session or self.agent.recorded_in
             if not (turn.is_exact or turn.continuation) and own.prompt:
@@ -159,6 +170,9 @@ class TurnFollower:
         if self._is_wait_cancelled():
             return Ending("interrupted")
         has_failed = agent.progress.state == "error" and not has_left
+        if hook and hook.awaits_helpers and not has_failed:  # its reply was only an interim one
+            is_sure = has_left or waited > _NO_RECORD_SECONDS
+            return Ending("exited" if has_left else "interrupted") if is_sure else None
         if hook and hook.meaning == "reply" and hook.text is not None and not has_failed:
             return Ending("done", _trimmed(hook.text), "hook")
         said = agent.error_text if has_failed else ""

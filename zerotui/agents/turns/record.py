@@ -36,11 +36,11 @@ class Turn:
     message: int = 0  # the number of the message that began it, if one did
     tag: str = ""  # by which its sender finds it again
     hops: int = 0
-    is_ask: bool = False  # these two are as for that message
-    is_retried: bool = False
+    is_ask: bool = False  # its sender waits for the reply
     refusals: int = 0  # how often a limit has stopped it
     goes_on: bool = False  # whether zerotui continues it when a limit resets
-    has_acted: bool | None = False  # whether it called a tool before a limit. None if that is not known
+    has_acted: bool = False  # the agent may have done some of it, so the prompt never goes in bare again
+    is_try_unknown: bool = False  # only the transcript can still tell whether it did so in its last try
     is_unconfirmed: bool = False  # text is going in, and may lack its Enter
     is_paused: bool = False  # it has stopped at a limit
     transcript: str = ""  # the file that has it, and its session's key there
@@ -71,6 +71,11 @@ class Turn:
     def is_command(self) -> bool:
         """Whether the prompt is one of the CLI's own commands, which need not reach a model."""
         return self.prompt.startswith(("/", "!")) and "\n" not in self.prompt.strip()
+
+    def note_try(self, has_acted: bool | None) -> None:
+        """Take in whether the agent called a tool in a try that has stopped. None if nothing tells."""
+        self.has_acted |= bool(has_acted)
+        self.is_try_unknown = has_acted is None
 
     def redacted(self) -> Self:
         """Return a copy whose texts are bounded and hold no secret. This blocks."""

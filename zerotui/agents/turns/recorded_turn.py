@@ -11,9 +11,7 @@ from zerotui.agents.record_format import ENTRY_ERRORS, format_of
 from zerotui.agents.transcripts import TranscriptTurn
 from zerotui.agents.turns.record import Turn
 from zerotui.mux.pane import Pane
-from zerotui.text.strings import letters
-
-_TAIL = 40
+from zerotui.text.strings import is_end_in
 
 
 async def candidates(turn: Turn, agent: Agent) -> list[TranscriptTurn]:
@@ -37,24 +35,21 @@ def own_among(found: list[TranscriptTurn], turn: Turn, agent: Agent, pane: Pane)
     own_sessions = agent.recorded_in, agent.hooks.session, turn.session
     if known := [each for each in found if each.session in own_sessions]:
         return known[0] if len(known) == 1 else None
-    screen = letters("".join(pane.emulator.screen_lines()))
-
-    def is_shown(text: str | None) -> bool:
-        return bool(tail := letters(text or "")[-_TAIL:]) and tail in screen
-
-    shown = [each for each in found if is_shown(each.reply or (None if turn.is_exact else each.prompt))]
+    screen = "".join(pane.emulator.screen_lines())
+    shown = [
+        each for each in found if is_end_in(each.reply or ("" if turn.is_exact else each.prompt), screen)
+    ]
     if len(shown) > 1 and len({(each.prompt, each.reply) for each in shown}) == 1:
         return replace(shown[0], session="", path="")
-    return shown[0] if len(shown) == 1 else _by_conversation(found, agent, pane)
+    if len(shown) == 1:
+        return shown[0]
+    return next((each for each in found if is_of_conversation(each.session, agent, pane)), None)
 
 
-def _by_conversation(found: list[TranscriptTurn], agent: Agent, pane: Pane) -> TranscriptTurn | None:
-    """Pick the turn in the session that the pane would resume."""
+def is_of_conversation(session: str, agent: Agent, pane: Pane) -> bool:
+    """Return whether a session of the transcripts is the one that the pane would resume."""
     conversation, rule = pane.record.conversation, agent.profile.transcript
-    if not (conversation and conversation.session and rule):
-        return None
-    for each in found:
-        with suppress(OSError, *ENTRY_ERRORS):
-            if format_of(rule.format).session_id(each.session) == conversation.session:
-                return each
-    return None
+    with suppress(OSError, *ENTRY_ERRORS):
+        if session and conversation and conversation.session and rule:
+            return format_of(rule.format).session_id(session) == conversation.session
+    return False

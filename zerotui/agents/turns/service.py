@@ -13,24 +13,19 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_na
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.limits.account_holds import AccountHolds
 from zerotui.agents.limits.quotas import Quotas
-from zerotui.agents.limits.signs import LimitSign, sign_in
 from zerotui.agents.schema import TurnOutcome
+from zerotui.agents.turns import refusals, typed_turn
 from zerotui.agents.turns.follower import Ending, TurnFollower
 from zerotui.agents.turns.measurements import TurnMeasurements
 from zerotui.agents.turns.record import Turn
 from zerotui.agents.turns.table import TurnTable
-from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
 from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.store import StoreError
 from zerotui.runtime.supervisor import Supervisor
-from zerotui.text.strings import letters
 
 _RECENT = 64
-_THROTTLED_TRIES = 3
-_START_SECONDS = 15.0  # the most between a person's Enter, or a first prompt, and a sign of work
 _CLOSE_SECONDS = 1.0
-_TAIL = 40
 
 
 class Turns(BackgroundService):
@@ -79,7 +74,8 @@ class Turns(BackgroundService):
             if monitor and agent and agent.pid == turn.pid and not turn.is_paused:
                 self.recall(monitor, agent, turn)
             elif turn.is_paused or (limit and not limit.is_lifted and limit.since >= turn.sent_at):
-                turn.has_acted = turn.has_acted if turn.is_paused else turn.has_acted or None
+                turn.is_try_unknown |= not turn.is_paused
+                turn.refusals = turn.refusals or 1
                 self._pause(turn)
             else:
                 self.end(turn, "exited")
@@ -194,8 +190,6 @@ class Turns(BackgroundService):
         """Follow a turn whose text went in earlier, perhaps under another server."""
         follower = TurnFollower(monitor, agent, turn)
         follower.is_recalled = True
-        if (taken := self.current.get(turn.pane)) and not taken.turn.message:
-            self._forget(taken.turn)  # that is this very turn, of which nothing was known
         self._make_current(follower)
         self._follow(follower)
 
@@ -218,30 +212,16 @@ class Turns(BackgroundService):
         if sign and sign.response != "stops" and (paused := self.paused_in(pane.id)):
             self.recall(monitor, agent, paused[-1])  # the CLI will go on with it by itself after all
             return
-        prompt = agent.hooks.first_prompt_since(agent.recorded_until)
-        has_worked = agent.progress.state == "working" or agent.progress.turns != agent.recorded_turns
-        if not (prompt or has_worked):
-            return
-        turn = self.new(monitor, agent)
-        now = trio.current_time()
-        earliest = max(agent.recorded_until, now - _START_SECONDS)
-        is_entered = pane.typed.entered_at > earliest
-        began = prompt.at if prompt else now
-        turn.started -= now - (min(pane.typed.entered_at, began) if is_entered else began)
-        turn.sent_at = turn.started if is_entered or prompt else turn.started - (now - earliest)
-        turn.goes_on = self._mux.config.settings.continue_at_reset
-        if is_entered:
-            pane.record.successor = ""  # a person has put it to work again
-            turn.prompt = _entered_line(pane)
-        follower = TurnFollower(monitor, agent, turn, began)
-        follower.take_prompt_from_hook()
-        self._make_current(follower)
-        self._follow(follower)
+        if typed_turn.has_unrecorded_work(monitor, agent):
+            follower = typed_turn.follow_typed(monitor, agent, self.new(monitor, agent))
+            follower.turn.goes_on = self._mux.config.settings.continue_at_reset
+            self._make_current(follower)
+            self._follow(follower)
 
     def _make_current(self, follower: TurnFollower) -> None:
         turn = follower.turn
-        if earlier := self.current.get(turn.pane):  # its end could not be told, and a message was pushed in
-            self.end(earlier.turn, "unanswered")
+        if earlier := self.current.get(turn.pane):
+            self._release(earlier)
         if turn in self.paused:
             self.paused.remove(turn)
         turn.is_paused = False
@@ -251,6 +231,10 @@ class Turns(BackgroundService):
         follower.agent.is_in_turn = True
         follower.agent.is_awaited = turn.message in self._awaited
         follower.agent.last_reply = None
+        if earlier and follower.is_recalled and not earlier.turn.message:
+            self._forget(earlier.turn)  # that is this very turn, of which nothing was known
+        elif earlier:  # its end could not be told, and a message was pushed in
+            self.end(earlier.turn, "unanswered")
 
     def _follow(self, follower: TurnFollower) -> None:
         self._table.save(follower.turn)
@@ -281,87 +265,62 @@ class Turns(BackgroundService):
             self.end(turn, "error", f"the server stopped as it went in, and {turn.name} shows no sign of it")
             return
         # Only a transcript proves that it never went in. Without one, the next try warns against repeats.
-        turn.has_acted = turn.has_acted if turn.transcript else turn.has_acted or None
+        turn.has_acted |= not turn.transcript
         self._release(follower)
         self._pause(turn)
 
     async def _conclude(self, follower: TurnFollower, ending: Ending) -> None:
         turn, agent, limits = follower.turn, follower.agent, follower.monitor.limits
-        if sign := self._refusal(follower, ending):
+        if sign := refusals.refusal_in(follower, ending):
             await self._quotas.refresh(agent.account, agent.profile, agent.pid, turn.transcript)
-            limits.note(agent, sign, tried_at=turn.sent_at)
-        is_answered = ending.outcome == "done" and not (ending.source == "screen" and turn.is_command)
+            limits.note(agent, sign, tried_at=turn.sent_at, said_at=refusals.time_of_refusal(follower))
         limit = follower.monitor.pane.record.limit
-        # With only the screen to go by, what looks like a reply may be the end of a dialog about the limit.
-        is_in_doubt = ending.source == "screen" and limit is not None and not limit.is_due
-        is_cut_short = ending.outcome != "interrupted" and (not is_answered or is_in_doubt)
-        is_phantom = not (turn.prompt or ending.source in ("hook", "transcript") or ending.outcome == "error")
-        if follower.is_being_stopped and not is_phantom and (not is_answered or ending.source == "screen"):
-            turn.has_acted = turn.has_acted or None
-            self._release(follower)
-            self._pause(turn)
-        elif limit and (sign or (follower.has_met_limit and is_cut_short)):
-            self._stop_at_limit(
-                follower,
-                limit.message,
-                is_hopeless=limit.kind == "credit" and turn.is_ask and not turn.is_retried,
-            )
-        elif is_phantom:
+        has_record = ending.source in ("hook", "transcript")
+        is_answered = ending.outcome == "done" and (has_record or not turn.is_command)
+        is_refused = limit is not None and (sign is not None or refusals.is_cut_short(follower, ending))
+        is_new_error = ending.outcome == "error" and (is_refused or not agent.limit_sign)
+        if not (turn.prompt or turn.refusals or has_record or is_new_error):
             self._forget(turn)  # such as the work of starting up
+            return
+        self._tell_paused_turns(follower, is_answered=is_answered, is_refused=is_refused)
+        if follower.is_being_stopped and not has_record:
+            self._pause_current(follower)
+        elif limit and is_refused and limit.kind == "credit" and turn.is_ask and not turn.tag:
+            self.end(turn, "error", limit.message)  # no end is in sight for its sender
+        elif limit and (is_refused or (turn.refusals and ending.outcome == "error" and agent.limit_sign)):
+            limit.is_dismissed &= turn.refusals > 0
+            turn.refusals += 1
+            self._pause_current(follower)
         else:
             if is_answered:
-                self._note_reply(follower)
+                limits.clear()
+                self._holds.note_headroom(agent.account, turn.sent_at)
             self.end(turn, ending.outcome, ending.text, ending.source)
 
-    def _refusal(self, follower: TurnFollower, ending: Ending) -> LimitSign | None:
-        """Return the sign of a limit in a turn's error. Throttling is tried again a few times."""
-        if ending.outcome != "error":
-            return None
-        agent = follower.agent
-        limits = follower.monitor.limits
-        earlier = limits.of(agent) if limits.tries(agent) else None
-        is_lasting = earlier is not None and (
-            earlier.kind != "throttled" or earlier.tries + 1 >= _THROTTLED_TRIES
-        )
-        may_retry = follower.turn.goes_on and not is_lasting
-        sign = agent.limit_sign or sign_in(ending.text, agent.profile.limit)
-        kinds = tuple(kind for kind in (sign.kinds if sign else ()) if kind != "throttled" or may_retry)
-        return LimitSign(kinds, sign.text) if sign and kinds else None
-
-    def _stop_at_limit(self, follower: TurnFollower, message: str, *, is_hopeless: bool) -> None:
-        turn, hooks = follower.turn, follower.agent.hooks
-        if is_hopeless:
-            self.end(turn, "error", message)
-            return
-        earlier = self.paused_in(turn.pane)
-        if earlier and not turn.prompt:
-            self._forget(turn)  # Claude Code reports the same error again after each menu
-            return
-        if not turn.message and any(each.message for each in earlier):
-            self.end(turn, "limited", message)  # a person has tried by hand whether the limit still holds
-            return
-        for each in earlier:
-            if not each.message:
-                turn.goes_on |= each.goes_on
-                self.end(each, "limited", message)
-        if not turn.has_acted:
-            is_known = bool(hooks.first_prompt_since(follower.began)) and turn.has_acted is not None
-            turn.has_acted = hooks.worked_at >= follower.began or (False if is_known else None)
-        turn.refusals += 1
-        self._release(follower)
-        self._pause(turn)
-
-    def _note_reply(self, follower: TurnFollower) -> None:
-        """Draw what follows from the model's having answered."""
+    def _tell_paused_turns(self, follower: TurnFollower, *, is_answered: bool, is_refused: bool) -> None:
+        """Draw what follows for a pane's paused turns from another turn, in which the model read them too."""
         turn = follower.turn
-        follower.monitor.limits.clear()
-        self._holds.note_headroom(follower.agent.account, turn.sent_at)
-        for earlier in self.paused_in(turn.pane):
-            if not earlier.message:
-                self.end(earlier, "limited")  # the conversation has moved on
-            elif earlier.number < turn.number:
-                earlier.has_acted = True  # the model has read its prompt meanwhile
-                self._table.save(earlier)
+        if turn.is_command and not (is_answered or is_refused):
+            return
+        for other in self.paused_in(turn.pane):
+            if (
+                other.number < turn.number
+                and not (other.message or turn.message)
+                and (is_answered or is_refused)
+            ):
+                turn.goes_on |= other.goes_on
+                turn.has_acted |= other.has_acted
+                self.end(other, "given-up")  # the person has moved on
+            elif is_answered and not other.goes_on and not turn.refusals:
+                self.end(other, "unanswered", "a limit stopped it, and the queue has gone on without it")
+            elif is_answered or follower.has_acted is not False:
+                other.has_acted = True
+                self._table.save(other)
+
+    def _pause_current(self, follower: TurnFollower) -> None:
+        follower.turn.note_try(follower.has_acted)
+        self._release(follower)
+        self._pause(follower.turn)
 
     def _pause(self, turn: Turn) -> None:
         turn.is_paused = True
@@ -389,8 +348,24 @@ class Turns(BackgroundService):
             listener(turn)
         self.save(turn)
 
+    def hand_over(self, turn: Turn, message: int, name: str, pane: str) -> None:
+        """End a turn that a message to another pane carries on."""
+        turn.successor = message
+        self.end(turn, "handed-over", f"to {name} ({pane})")
+
+    def abandon(self, tag: str) -> None:
+        """Have a sender's turn not go on after a limit, since nobody waits for it any more."""
+        if (turn := self.tagged(tag)) and not turn.over.is_set():
+            turn.goes_on = False
+            if turn.is_paused:
+                self.end(turn, "given-up")
+            else:
+                self.save(turn)
+
     def _forget(self, turn: Turn) -> None:
         self._close(turn)
+        for listener in turn.listeners:
+            listener(turn)
         self._table.drop(turn)
         self._tell_of(turn)
 
@@ -415,10 +390,3 @@ class Turns(BackgroundService):
         if monitor := self._monitors.by_pane.get(turn.pane):
             monitor.look()
         self._mux.changed.fire()
-
-
-def _entered_line(pane: Pane) -> str:
-    """Return the line that a person has just entered, if the screen shows it. A password does not show."""
-    line = pane.typed.entered
-    tail = letters(line)[-_TAIL:]
-    return line if tail and tail in letters("".join(pane.emulator.screen_lines())) else ""

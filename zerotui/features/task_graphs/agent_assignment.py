@@ -70,15 +70,18 @@ class AgentAssigner:
         return RemoteAssignee(*found, name, self._is_kind) if found else None
 
     def _has_headroom(self, target: str, task: GraphTask) -> bool:
-        if remote := self._remote(target):
-            return remote.has_headroom()
-        monitors = self._meant_by(target, task.folder or self._graph.folder)
+        try:
+            if remote := self._remote(target):
+                return remote.has_headroom()
+            monitors = self._meant_by(target, task.folder or self._graph.folder)
+        except ZerotuiError:  # such as a pane that has been closed
+            return False
         if agents := [(each, each.agent) for each in monitors if each.agent]:
             return any(
                 self._holds.has_headroom(agent.account) and not monitor.limits.holding(agent)
                 for monitor, agent in agents
             )
-        return not self._is_kind(target) or self._holds.has_headroom(self._account_of_new(target.lower()))
+        return self._is_kind(target) and self._holds.has_headroom(self._account_of_new(target.lower()))
 
     def _account_of_new(self, kind: str) -> Account:
         definition = self._launcher.definition(kind, self._caller.environment)
@@ -139,8 +142,8 @@ class AgentAssigner:
 
     def check(self, task: GraphTask) -> None:
         """Raise for what would certainly fail later."""
-        if len(task.agents) > 1:
-            for named in task.agents:
+        if len(task.agents or self._graph.pool) > 1:
+            for named in task.agents or self._graph.pool:
                 self.check(replace(task, agent=named))
             return
         remote = self._remote_targets(task)

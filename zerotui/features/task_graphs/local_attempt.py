@@ -72,6 +72,7 @@ class LocalAttempt:
                 stage, reason = await self._outcome(monitor)
                 nursery.cancel_scope.cancel()
         if stage is None:  # the deadline has passed
+            self._turns.abandon(self._tag)
             remark = "" if task.stage == "checking" else ". Its agent was not interrupted"
             reason = f"it took longer than {duration(task.timeout or 0)}{remark}"
         if stage == "pending":
@@ -214,7 +215,7 @@ class LocalAttempt:
         else:
             is_blocked = task.stage == "running" and monitor.pane.state == "blocked"
             self._note_wait(f"waits for you: {monitor.summary}" if is_blocked else "")
-        if turn and is_stopped and limit and limit.kind != "throttled" and not limit.is_due:
+        if turn and is_stopped and limit and not limit.is_brief and not limit.is_due:
             await self._move_on(monitor, turn)
 
     def _note_wait(self, reason: str, *, is_limited: bool = False) -> None:

@@ -113,8 +113,8 @@ class GraphRunner(BackgroundService):
         for task in graph.under_way():
             if task.errand:
                 self._drop_remote(graph, task.errand)
-            elif (turn := self._turns.tagged(graph.tag_of(task))) and turn.is_paused:
-                self._turns.end(turn, "limited")
+            else:
+                self._turns.abandon(graph.tag_of(task))
         self._bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
         self.changed.fire()
 

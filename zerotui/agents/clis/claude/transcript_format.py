@@ -81,11 +81,15 @@ class ClaudeFormat(JsonLinesFormat):
 
     def steps(self, entries: list[Entry]) -> Iterator[TranscriptStep]:
         said: dict[object, list[str]] = defaultdict(list)  # the blocks of each message so far
-        for entry in (e for e in entries if e["type"] in ("user", "assistant") and not e.get("isSidechain")):
+        for entry in (each for each in entries if not each.get("isSidechain")):
+            if entry.get("pendingBackgroundAgentCount"):
+                yield "notice", ""  # is sure to come
+            if entry["type"] not in ("user", "assistant"):
+                continue
             message = entry["message"]
             text = text_of(message["content"])
             if entry["type"] == "user":
-                if text:
+                if text and not text.startswith("<local-command-"):
                     yield _kind_of_prompt(entry, text), text
             elif entry.get("isApiErrorMessage"):
                 yield "error", text

@@ -78,8 +78,8 @@ class MemoryHooks:
             run.tried.append(call)
         turn = await self._turn_in_pane(caller, pid) if meaning == "prompt" else None
         run = self._open.get((pid, session))
-        if run and turn and self._turn_of.get(run.loop) is turn:
-            return ""  # the turn goes on, as after a subagent or a limit
+        if run and turn and self._turn_of.get(run.loop) is turn and turn.refusals:
+            return ""  # the turn goes on after a limit
         if run and meaning in ("prompt", "reply", "interrupted", "error") and run.loop not in self._turn_of:
             # A new prompt ends a run that was left without a word, as Claude Code's is at Esc.
             error = (_text(event, "error") or True) if meaning == "error" else None
