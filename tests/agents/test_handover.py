@@ -11,6 +11,7 @@ from tests.support.wall_clock import WallClock
 
 pytestmark = pytest.mark.long
 
+BROKEN = '[cli.broken]\ncommand = ["sh", "-c", "sleep 0.5; echo bad settings; exit 1"]\nagent = true'
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 
 
@@ -84,7 +85,7 @@ def test_the_briefing_is_bounded(home, repo):
 
 
 def test_what_cannot_be_handed_over_is_refused_with_nothing_changed(home):
-    home.configure(f"[cli.absent]\ncommand = {json.dumps(['no-such-program'])}\nagent = true\n")
+    home.configure(f"[cli.absent]\ncommand = {json.dumps(['no-such-program'])}\nagent = true\n" + BROKEN)
     first = fakes.start(home, "first")
     home.shell("sh")
     first.stall()
@@ -92,6 +93,7 @@ def test_what_cannot_be_handed_over_is_refused_with_nothing_changed(home):
     assert "no agent CLI" in home.fails(2, "handover", "first", "--to", "shell")
     assert "claude" in home.fails(2, "handover", "first", "--to", "clawde")
     assert "no-such-program" in home.fails(1, "handover", "first", "--to", "absent")
+    assert "bad settings" in home.fails(1, "handover", "first", "--to", "broken")
     assert (home.names(), first.state()) == (["first", "sh"], "working")
 
 
@@ -102,7 +104,7 @@ def test_the_ui_shows_a_limit_and_hands_over_from_the_inbox(home, attach):
     first.becomes("limited")
     (home.root / "other.seen").write_text("7200\n")
     outer = attach("◷ 1 limited")
-    outer.see(f"first ◷ {home.pane('first')['resets_at'][11:16]}")
+    outer.see(f"until {home.pane('first')['resets_at'][11:16]}")
     outer.command("i")
     outer.see("n give up · c try now · h hand over")
     outer.type("h")
@@ -169,3 +171,26 @@ def test_private_files_are_only_named_and_nothing_is_decrypted(home, repo):
     home.run("handover", "first", "--to", "other")
     (briefing,) = until(second.prompts)
     assert ("prod.tfvars" in briefing, "+x" in briefing, "CONTENT" in briefing) == (True, True, False)
+
+
+def test_a_second_hand_over_has_the_task_and_the_diff_once_and_mentions_no_file(home, repo):
+    fakes.define_other(home, "second", "--transcript")
+    third = fakes.define_other(home, "third")
+    first, sibling = fakes.start(home, "first"), fakes.start(home, "sibling")
+    repo.write({"src/util.py": "the key is in @server.pem\n"})
+    home.run("send", "first", "limit 7200\nsay see @notes.md", "--wait")
+    first.becomes("limited")
+    home.run("send", "sibling", "say held")
+    home.run("handover", "first", "--to", "second")
+    home.run("wait", "second", "--until", "limited")
+    home.run("handover", "second", "--to", "third")
+    (briefing,) = until(third.prompts)
+    assert [briefing.count(part) for part in ("+the key is in \\@server.pem", " @server", "Finish its")] == [
+        1,
+        0,
+        1,
+    ]
+    assert briefing.rstrip().endswith("again:\nlimit 7200\nsay see @notes.md")
+    assert "over to z4" in home.fails(3, "send", "first", "say more")
+    assert ("sibling", "limited") in [(item["name"], item["kind"]) for item in home.json("inbox")]
+    assert sibling.prompts() == []

@@ -34,6 +34,7 @@ def test_a_new_shell_runs_what_it_is_sent_and_is_listed(home):
         "queued": 0,
         "resets_at": None,
         "background": 0,
+        "handed_to": None,
         "paused": False,
         "error": None,
         "title": "",

@@ -68,6 +68,9 @@ def test_ten_queued_prompts_meet_a_limit_at_the_third(kind, seconds, mishap, hom
 
 def test_claude_code_on_a_subscription_continues_by_itself(home, clis):
     clis.subscribe_claude()
+    (home.root / ".claude" / "settings.json").write_text(
+        '{"statusLine": {"type": "command", "command": "true"}}'
+    )
     clis.launch("claude")
     with home.start("ask", "claude", "limit 30") as ask:
         until(
@@ -79,6 +82,7 @@ def test_claude_code_on_a_subscription_continues_by_itself(home, clis):
     until(lambda: len(clis.prompts("claude")) == 2)
     assert "usage limit has reset" in clis.prompts("claude")[0]
     assert len(clis.prompts("claude", refused=True)) == 1
+    until_equal(lambda: [row["used_percent"] for row in home.json("quota")], [42, 17])
 
 
 def test_five_tasks_finish_though_claude_code_is_limited_halfway(home, clis):
@@ -107,10 +111,11 @@ def test_five_tasks_finish_though_claude_code_is_limited_halfway(home, clis):
 @pytest.mark.parametrize(
     ("first", "seconds", "second"),
     [
-        ("claude", 55, "opencode"),
+        ("claude", 55, "codex"),
         ("codex", 7200, "gemini"),
         ("gemini", 7200, "claude"),
-        ("opencode", 40, "codex"),
+        ("opencode", 70, "codex"),
+        ("codex", 7200, "opencode"),
     ],
 )
 def test_a_hand_over_leaves_the_first_with_nothing_to_do(first, seconds, second, home, clis):
@@ -120,13 +125,22 @@ def test_a_hand_over_leaves_the_first_with_nothing_to_do(first, seconds, second,
     for prompt in (f"limit {seconds}\nsay finished", "say queued"):
         home.run("send", first, prompt)
     home.run("wait", first, "--until", "limited")
-    home.run("handover", first, "--to", second)
+    home.run("handover", first, "--to", second, patience=240)
     until(lambda: len(clis.prompts(second)) == 2, patience=240)
     assert "The agent: we use tabs" in clis.prompts(second)[0]
     until_equal(lambda: [turn["reply"] for turn in home.json("timeline", second)], ["finished", "queued"])
     if seconds < 100:
         home.run("wait", first, "--until", "idle", patience=120)
     assert (clis.prompts(first), home.json("explain", first)["input_box"]) == (["say we use tabs"], "empty")
+
+
+def test_a_mention_in_the_diff_has_gemini_cli_attach_no_file(home, clis):
+    clis.launch("codex")
+    (home.folder / "server.pem").write_text("private words")
+    (home.folder / "notes.txt").write_text("The key is in @server.pem now")
+    home.run("handover", "codex", "--to", "gemini", patience=240)
+    assert "server.pem now" in until(lambda: clis.prompts("gemini"), patience=240)[0]
+    assert "private words" not in clis.last_request("gemini")
 
 
 def test_deny_closes_the_dialog_of_gemini_cli(home, clis):

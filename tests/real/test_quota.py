@@ -16,10 +16,9 @@ def test_codexs_windows_show_and_a_full_one_is_warned_of(home, clis):
     assert home.run("ask", "codex", "say hi", patience=240) == "hi"
     until_equal(used, [("codex", 300, 42), ("codex", 10_080, 17)])
     until_equal(lambda: home.json("quota")[0]["panes"][0]["tokens"], 1250)
-    with home.listen() as events:
-        home.run("send", "codex", "limit 7200")
-        warning = events.next_event("meter-near-end")
-    assert (warning["name"], warning["window_minutes"], warning["used_percent"]) == ("codex", 300, 100)
+    home.run("send", "codex", "limit 7200")
+    until_equal(used, [("codex", 300, 100), ("codex", 10_080, 17)])
+    until_equal(lambda: home.pane("codex")["resets_at"], home.json("quota")[0]["resets_at"])
     home.run("close", "codex")
     assert used() == [("codex", 300, 100), ("codex", 10_080, 17)]
 

@@ -16,9 +16,10 @@ from zerotui.errors import RefusedError
 from zerotui.mux.pane_record import UsageLimit
 from zerotui.mux.service import Mux
 from zerotui.protocol.wire import InboxItem, LimitOffer
-from zerotui.text.strings import abridge, count
+from zerotui.text.redaction import redact
+from zerotui.text.strings import abridge, clock_time, count
 
-_SHOWN_PROMPT = 600
+_SHOWN = 600
 
 
 @dataclass(eq=False)
@@ -34,24 +35,35 @@ class LimitOffers:
         """Return whether a limit is what the pane's agent waits on, now or for a person's word after it."""
         agent, limit = monitor.agent, monitor.limits.of(monitor.agent)
         if agent is None or limit is None or not monitor.pane.alive or limit.is_brief:
-            return False
+            return self._unseen_hold(monitor) is not None
         if limit.is_lifted:
             return not agent.is_in_turn and bool(self._undecided(monitor) or self._obstacle(monitor))
         return monitor.evidence.why == limit.reason
 
     def item(self, monitor: PaneMonitor) -> InboxItem | None:
-        pane, agent, limit = monitor.pane, monitor.agent, monitor.pane.record.limit
-        if agent is None or limit is None or limit.is_dismissed or pane.record.successor:
+        pane, agent = monitor.pane, monitor.agent
+        if limit := self._unseen_hold(monitor):
+            turns = []
+        elif (limit := monitor.limits.of(agent)) and not (limit.is_dismissed or pane.record.successor):
+            turns = self._turns.open_in(pane.id)
+        else:
             return None
-        turns = self._turns.open_in(pane.id)
+        dialog = agent.dialog if agent else None
         state = "its limit has ended" if limit.is_due and not _waits_by_itself(monitor) else limit.summary
         outlook, advice = self._outlook(monitor, limit, turns)
-        lines = [f"{state[0].upper()}{state[1:]}. {advice}", f"It said: {limit.message}"]
-        lines += [f"Its task: {abridge(turn.prompt, _SHOWN_PROMPT)}" for turn in turns[:1] if turn.prompt]
+        lines = [f"{state[0].upper()}{state[1:]}. {advice}", "", f"It said: {limit.message}"]
+        if turns and turns[0].prompt:
+            lines.append(f"Its task: {abridge(redact(abridge(turns[0].prompt, 8 * _SHOWN)), _SHOWN)}")
+        if not limit.is_due and limit.kind == "usage":  # a row says "limited" already, and has little room
+            state = (
+                f"until {clock_time(limit.resets_at)}"
+                if limit.resets_at
+                else f"next try {clock_time(limit.retry_at or 0)}"
+            )
         offers: dict[LimitOffer, object] = {
             "approve": self._undecided(monitor) or limit.kind == "credit",
-            "deny": turns or agent.dialog,
-            "continue": not (limit.is_due or limit.kind == "credit" or _waits_by_itself(monitor)),
+            "deny": turns or dialog,
+            "continue": not (limit.is_due or limit.kind == "credit"),
             "handover": True,
         }
         return InboxItem(
@@ -59,10 +71,10 @@ class LimitOffers:
             kind="error" if limit.kind == "credit" else "limited",
             pane=pane.id,
             name=pane.name,
-            since=limit.since,
+            since=limit.first_since,
             summary=f"{state}; {outlook}" if outlook else state,
             question="\n".join(lines),
-            options=list(agent.dialog.options) if agent.dialog else [],
+            options=list(dialog.options) if dialog else [],
             approves_at=None,
             offers=[offer for offer, applies in offers.items() if applies],
         )
@@ -71,7 +83,7 @@ class LimitOffers:
         """Return what will happen, in a few words and in a sentence."""
         queued = monitor.pane.status.queued
         waiting = f", with {count(queued, 'queued message')}" if queued else ""
-        when = "at the reset" if limit.resets_at else "as soon as a try gets through"
+        when = "at the reset" if limit.resets_at else "once the limit ends"
         if limit.kind == "credit":
             return (
                 "add some, then continue",
@@ -88,10 +100,21 @@ class LimitOffers:
             return f"goes on by itself{waiting}", f"Its work goes on by itself {when}."
         return "", "New prompts wait."
 
+    def _unseen_hold(self, monitor: PaneMonitor) -> UsageLimit | None:
+        """Return the limit that holds an agent's queue, if the agent that met it has left the inbox."""
+        agent, pane = monitor.agent, monitor.pane
+        is_waiting = pane.status.queued and pane.state in ("idle", "done") and not monitor.limits.of(agent)
+        held = self._holds.on(agent.account) if agent and is_waiting else None
+        is_gone = held is not None and (
+            held[0].record.successor or not (held[0].alive and held[0].status.agent)
+        )
+        return held[1] if held and is_gone and not held[1].is_dismissed else None
+
     def _obstacle(self, monitor: PaneMonitor) -> str:
         """Return what keeps a paused turn from going on until a person acts, such as a draft."""
         agent, pane = monitor.agent, monitor.pane
-        if agent is None or pane.state not in ("idle", "done") or not self._turns.paused_in(pane.id):
+        has_work = pane.status.queued or self._turns.paused_in(pane.id)
+        if agent is None or pane.state not in ("idle", "done", "unknown") or not has_work:
             return ""
         delay = delay_for_agent(agent, pane.typed, trio.current_time())
         return delay.reason if delay and delay.until == math.inf else ""
@@ -109,13 +132,13 @@ class LimitOffers:
             limit.retry_at = time.time()
             self._mux.changed.fire()
 
-    def try_now(self, monitor: PaneMonitor) -> None:
+    async def try_now(self, monitor: PaneMonitor) -> None:
         """End the wait for the agent's limit, or for that of another on its account."""
         pane, agent = monitor.pane, monitor.agent
-        if _waits_by_itself(monitor):
-            raise RefusedError(
-                f"{pane.name!r} is waiting by itself. To stop that, run `zerotui deny {pane.id}`."
-            )
+        if agent and _waits_by_itself(monitor) and monitor.limits.holding(agent):
+            async with self._stopper.stopped(monitor, agent) as unfinished:
+                for turn in unfinished:
+                    turn.refusals += 1
         limit = monitor.limits.holding(agent)
         if not (limit or self._turns.paused_in(pane.id) or (agent and self._holds.on(agent.account))):
             raise RefusedError(f"No limit holds {pane.name!r}. It is {pane.state}.")
@@ -132,10 +155,11 @@ class LimitOffers:
             async with self._stopper.stopped(monitor, agent) as unfinished:
                 for turn in unfinished:
                     self._turns.end(turn, "given-up")
-        self.dismiss(monitor)
+        if not monitor.pane.status.queued:
+            self.dismiss(monitor)
 
     def dismiss(self, monitor: PaneMonitor) -> None:
-        if limit := monitor.pane.record.limit:
+        if limit := self._unseen_hold(monitor) or monitor.pane.record.limit:
             limit.is_dismissed = True
         for turn in self._turns.paused_in(monitor.pane.id):
             if not turn.goes_on:

@@ -34,6 +34,7 @@ class UsageLimit:
     message: str  # in the CLI's words
     account: str  # its key
     since: float
+    first_since: float  # of the first refusal in this row
     resets_at: float | None = None  # as far as any source says
     retry_at: float | None = None  # when work may go to it again. Spent credit waits for a person
     tries: int = 0  # refusals in a row before this one
@@ -59,7 +60,7 @@ class UsageLimit:
     def summary(self) -> str:
         if self.kind != "usage":
             return "out of credit" if self.kind == "credit" else "its provider keeps refusing it"
-        return f"usage limit, resets at {clock_time(self.resets_at)}" if self.resets_at else "usage limit"
+        return f"usage limit until {clock_time(self.resets_at)}" if self.resets_at else "usage limit"
 
     @property
     def reason(self) -> str:

@@ -38,6 +38,7 @@ class PaneRow(NamedPane):
     queued: int
     resets_at: str | None  # of its usage limit, in ISO 8601
     background: int  # jobs and subagents that run beside its turns
+    handed_to: str | None  # the pane that has its agent's work
     title: str
     host: NotRequired[str]  # only another host's panes have these two
     reachable: NotRequired[bool]

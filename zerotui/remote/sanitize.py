@@ -187,7 +187,7 @@ def qualify_result(host: str, verb: str, value: VerbResult, *, has_own_ids: bool
         return value
     group = verb.split()[0]
     named = dict(value)
-    keys = {key for key in ("id", "pane") if _PANE_ID.fullmatch(str(value.get(key)))}
+    keys = {key for key in ("id", "pane", "handed_to") if _PANE_ID.fullmatch(str(value.get(key)))}
     if group != "bot-chat":
         keys |= {"workspace", "message"}
     if group == "workspace":

@@ -88,6 +88,11 @@ def abridge(text: str, length: int) -> str:
     return f"{text[: length // 2]}\n[{len(text) - length:,} characters left out]\n{text[-(length // 2) :]}"
 
 
+def without_mentions(text: str) -> str:
+    """Escape each `@path` in text that is passed on, or the agent's CLI would attach that file unasked."""
+    return re.sub(r'(?<![\w\\])@(?=[\w./~"])', r"\\@", text)
+
+
 def quoted(name: str, text: str, tag: str = "text") -> str:
     """Fence text off as data for a model. The fence only helps it: approvals are enforced in code."""
     return f"<{tag} from {name}>\n{text.replace(f'</{tag}', f'</ {tag}')}\n</{tag}>"

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from zerotui.protocol.wire import InboxItem, PaneState, host_of
 from zerotui.text.pane_names import with_workspace
-from zerotui.text.strings import clock_time, one_line
+from zerotui.text.strings import one_line
 from zerotui.ui.panes.scene import Scene, exit_note, panes_in
 
 # State is a glyph as well as a colour. The most pressing comes first.
@@ -98,9 +98,8 @@ def activity(pane: PaneState) -> str:
         return pane["running"]
     kind = "" if pane["agent"] in pane["name"] else pane["agent"]
     # The sidebar drops words from the end, so what the glyph does not say comes first.
-    reset = clock_time(resets_at) if (resets_at := pane.get("resets_at")) else ""
     jobs = f"{count}bg" if (count := pane.get("background")) else ""
-    return " ".join(filter(None, (reset, jobs, pane["state"], "auto" if pane["auto_approve"] else "", kind)))
+    return " ".join(filter(None, (jobs, pane["state"], "auto" if pane["auto_approve"] else "", kind)))
 
 
 def inbox_look(kind: str) -> tuple[str, str]:

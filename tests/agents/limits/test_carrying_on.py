@@ -139,7 +139,6 @@ def test_a_cli_that_waits_by_itself_is_left_alone(at_limit, home, clock):
     agent = limited(home, "agent", "reporting", "--at-limit", at_limit, "--transcript")
     home.run("send", "agent", "say second")
     until(lambda: "it waits by itself" in home.json("inbox")[0]["summary"])
-    assert "by itself" in home.fails(3, "continue", "agent")
     received = agent.received()
     clock.set_ahead(HOURS + 100)  # the CLI may be late
     home.fails(124, "wait", "agent", "--until", "idle", "--timeout", 3)
@@ -261,10 +260,12 @@ def test_deny_gives_the_turn_up_and_the_queue_still_waits(at_limit, home, clock)
     home.run("send", "agent", "say second")
     home.run("wait", "agent", "--match", {"arm": "Continuing", "menu": "Upgrade"}.get(at_limit, "limit"))
     home.run("deny", "agent")
-    assert (outcomes(home), home.json("inbox"), agent.state()) == (["given-up"], [], "limited")
+    assert (outcomes(home), agent.state()) == (["given-up"], "limited")
+    assert "1 queued message" in home.json("inbox")[0]["summary"]
     fakes.end_limit(home)
     home.run("continue", "agent")
     until_equal(agent.answered, ["say second"])
+    home.run("wait", "agent", "--until", "idle")
     assert "No limit" in home.fails(3, "continue", "agent")
     assert "Upgrade your plan" not in agent.choices()
 
@@ -454,3 +455,37 @@ def test_a_stopped_turn_goes_to_no_other_agent_in_its_pane(home, clock):
     until(lambda: home.pane("own")["state"] == "idle")
     home.fails(124, "wait", "own", "--until", "working", "--timeout", 4)
     assert stranger.prompts() == []
+
+
+@pytest.mark.parametrize("at_limit", ["count-down", "arm"])
+def test_continue_stops_a_clis_own_wait_and_tries_now(at_limit, home, clock):
+    agent = limited(home, "agent", "reporting", "--at-limit", at_limit)
+    until(lambda: "it waits by itself" in home.json("inbox")[0]["summary"])
+    home.run("continue", "agent")
+    until(lambda: agent.refusals() == 2)
+    until_equal(lambda: outcomes(home), ["limited"])
+    assert agent.prompts() == [f"limit {HOURS}\nsay first"] * 2
+
+
+def test_a_try_that_is_refused_lets_nothing_in_to_the_rest_of_the_account(home):
+    sibling = fakes.start(home, "sibling")
+    agent = limited(home, "agent", "reporting", *NO_TIME)
+    home.run("send", "sibling", "say held")
+    home.run("continue", "agent")
+    until(lambda: agent.refusals() == 2)
+    agent.becomes("limited")
+    assert "next try" in home.json("inbox")[0]["summary"]
+    assert "stopped: usage limit" in home.run("quota")
+    assert sibling.prompts() == []
+    fakes.end_limit(home)
+    home.run("continue", "agent")
+    until_equal(sibling.answered, ["say held"])
+
+
+def test_a_stopped_turn_has_none_of_the_tokens_of_the_turn_that_overtakes_it(home, clock):
+    agent = fakes.start(home, "agent", "reporting", "--transcript", "--model", "claude-sonnet-4-5")
+    type_by_hand(home, "agent", f"limit {HOURS}")
+    agent.becomes("limited")
+    reset(home, clock)
+    home.run("ask", "agent", "say next")
+    assert [turn["tokens"] for turn in home.json("timeline")] == [None, 1050]

@@ -28,7 +28,12 @@ def test_a_turn_has_its_prompt_reply_times_files_and_cost(home, repo):
     home.run("ask", "agent", "say nothing changed")
     home.fails(1, "ask", "agent", "fail")
     first, second, third = home.json("timeline")
-    assert (first["id"], first["pane"], first["workspace"], first["sender"]) == ("t1", "z1", "project", "cli")
+    assert (first["id"], first["pane"], first["workspace"], first["sender"]) == (
+        "turn1",
+        "z1",
+        "project",
+        "cli",
+    )
     assert (first["files"], second["files"]) == (["src/util.py", "새.txt"], [])
     assert (second["reply"], second["tokens"], second["usd"]) == ("nothing changed", 1050, 0.00375)
     assert (third["outcome"], third["reply"], third["reason"]) == ("error", None, "overloaded")

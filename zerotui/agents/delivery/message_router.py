@@ -244,8 +244,10 @@ class MessageRouter:
         if not text.strip():
             raise UsageError(f"The message is empty. To press Enter, use `zerotui key {pane.id} enter`.")
         if pane.record.successor:
+            latest = self._monitors.successor_of(monitor).pane
+            successor = pane.record.successor if latest is pane else latest.id
             raise RefusedError(
-                f"{pane.name!r} has handed its work over to {pane.record.successor}, and gets nothing more. "
+                f"{pane.name!r} has handed its work over to {successor}, and gets nothing more. "
                 f"Send it there, or take this agent back with `zerotui release {pane.id}`."
             )
         if caller.agent and (options.plain or not options.submit):

@@ -33,9 +33,9 @@ class TurnDelays:
             return None
         if any(turn.goes_on for turn in self._turns.paused_in(monitor.pane.id)):
             return Delay("it first carries on with what a limit stopped")
-        if agent and (held := self._holds.on(agent.account)):
+        if agent and (held := self._holds.on(agent.account, may_try=monitor.limits.of(agent) is not None)):
             pane, limit = held
-            return Delay(f"it shares an account with {pane.name} ({limit.summary})")
+            return Delay(f"it shares an account with {pane.name}: {limit.summary}")
         return None
 
     def for_turn(self, monitor: PaneMonitor, agent: Agent, *, pushed: bool = False) -> Delay | None:

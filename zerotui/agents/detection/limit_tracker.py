@@ -1,5 +1,6 @@
 """This module keeps a pane's record of the limit that its agent has met."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -92,6 +93,8 @@ class LimitTracker:
             self.last_response = sign.response
         if limit.resets_at is None or tried_at > limit.since or said_at:
             self._read_reset(agent, limit, sign, said_at)
+        if tried_at:
+            limit.message = _tidied(sign.text)  # a turn's record has it whole
         self.follow_meters(agent)
         self._changed()
 
@@ -166,14 +169,13 @@ class LimitTracker:
             earlier and earlier.kind == sign.kind and now < (earlier.retry_at or 0) + _SAME_LIMIT_SECONDS
         )
         tries = earlier.tries + 1 if earlier and is_same else 0
-        message = one_line(redact(" ".join(sign.text.split())))
-        limit = UsageLimit(sign.kind, message, agent.account.key, now, tries=tries)
+        limit = UsageLimit(sign.kind, _tidied(sign.text), agent.account.key, now, now, tries=tries)
         limit.holds_account = sign.kind != "throttled"
         if sign.kind != "credit":
             first = _THROTTLED_SECONDS if sign.kind == "throttled" else _BACK_OFF_SECONDS
             limit.retry_at = now + min(first * 2 ** min(tries, 10), _LONGEST_BACK_OFF)
         if tries and earlier:
-            limit.is_dismissed = earlier.is_dismissed
+            limit.is_dismissed, limit.first_since = earlier.is_dismissed, earlier.first_since
             if earlier.resets_at and earlier.resets_at > now:  # it was tried early
                 self._set_reset(limit, ResetTime(earlier.resets_at, 0))
         return limit
@@ -193,6 +195,12 @@ class LimitTracker:
         if reset and limit.kind == "usage" and reset.at + reset.slack > time.time():
             limit.resets_at = reset.at
             limit.retry_at = reset.at + reset.slack + _MARGIN_SECONDS
+
+
+def _tidied(text: str) -> str:
+    """Return a CLI's words without the progress bar under them, or the hints that follow a countdown."""
+    words = re.sub(r"[■⬝]+", " ", re.sub(r"(?s)(attempt #\d+\]).*", r"\1", text))
+    return one_line(redact(" ".join(words.split())))
 
 
 def _is_lasting(agent: Agent, sign: LimitSign) -> bool:

@@ -16,9 +16,11 @@ from zerotui.errors import ZerotuiError
 from zerotui.git.commands import Git
 from zerotui.mux.pane import Pane
 from zerotui.text.redaction import redact, redact_file
-from zerotui.text.strings import abridge, replace_surrogates, without_controls
+from zerotui.text.strings import abridge, replace_surrogates, without_controls, without_mentions
 
 _CONVERSATION, _ENTRY, _DIFF, _FILE, _LIST = 20_000, 3000, 16_000, 4000, 2000  # characters
+_START, _CHANGES = "[Hand-over:", "Its changes:"
+_FINISH = "Finish its task. Check what is already done, and do none of it again:\n"
 _MOST_NEW_FILES = 20
 _EARLIER_SECONDS = 6 * 3600  # of conversation, before the first turn on record
 _GIT_SECONDS = 10
@@ -44,19 +46,24 @@ async def write_briefing(
     conversation = await trio.to_thread.run_sync(_recorded_conversation, agent, turns)
     conversation = conversation or _conversation_on_record(pane, earlier)
     changes = await _changes(git, turns[0].started if turns else None) if git else ""
-    parts = [f"[Hand-over: you take over from another coding agent, {agent.kind}, in the same folder.]"]
-    for heading, text in (("Its conversation so far, as a record:", conversation), ("Its changes:", changes)):
+    parts = [f"{_START} you take over from another coding agent, {agent.kind}, in the same folder.]"]
+    for heading, text in (("Its conversation so far, as a record:", conversation), (_CHANGES, changes)):
         if text:
-            parts.append(f"{heading}\n{quote(without_controls(replace_surrogates(text)))}")
+            parts.append(f"{heading}\n{quote(without_mentions(without_controls(replace_surrogates(text))))}")
     if task is None:
         parts.append(
             "It had no task in hand. Say in one line that you are ready, and wait for the next message."
         )
     elif task.prompt:
-        parts.append(f"Finish its task. Check what is already done, and do none of it again:\n{task.prompt}")
+        parts.append(_FINISH + _task_in(task.prompt))
     else:
         parts.append("Finish what it was last asked. Check what is already done, and do none of it again.")
     return "\n\n".join(parts)
+
+
+def _task_in(prompt: str) -> str:
+    """Return the task alone, if the prompt is itself the briefing of an earlier hand-over."""
+    return prompt.partition(f"\n{_FINISH}")[2] or prompt if prompt.startswith(_START) else prompt
 
 
 def _recorded_conversation(agent: Agent, turns: list[Turn]) -> str:
@@ -86,6 +93,8 @@ def _ending(entries: Iterable[tuple[str, str]]) -> str:
     kept: list[str] = []
     room = _CONVERSATION
     for speaker, text in reversed([each for each in entries if each[1].strip()]):
+        if text.lstrip().startswith(_START):  # its diff is out of date
+            speaker, text = "zerotui", text.partition(f"\n{_CHANGES}")[0].partition(f"\n{_FINISH}")[0]
         entry = f"{speaker}: {abridge(redact(abridge(text.strip(), 4 * _ENTRY)), _ENTRY)}"
         if (room := room - len(entry)) < 0:
             kept.append("[Earlier entries are left out.]")

@@ -8,6 +8,9 @@ from zerotui.agents.limits.quotas import Quotas
 from zerotui.mux.pane import Pane
 from zerotui.mux.pane_record import UsageLimit
 from zerotui.mux.service import Mux
+from zerotui.platform.deadlines import deadline
+
+_TRY_SECONDS = deadline("limit_back_off", 60.0) / 2
 
 
 @dataclass(eq=False)
@@ -17,17 +20,28 @@ class AccountHolds:
     _mux: Mux
     _quotas: Quotas
 
-    def on(self, account: Account) -> tuple[Pane, UsageLimit] | None:
-        """Return a limit that holds the account, with the pane in which it was met."""
+    def on(self, account: Account, *, may_try: bool = False) -> tuple[Pane, UsageLimit] | None:
+        """Return a limit that holds the account, with the pane in which it was met.
+
+        A try before any known reset is likely to be refused, so it holds on for all but those who try.
+        """
+        now = time.time()
         for pane in self._mux.tree.panes.values():
             limit = pane.record.limit
-            if limit and limit.account == account.key and limit.holds_account and not limit.is_due:
-                # Spent credit has no end, so it holds others only while the inbox tells of it.
-                is_told = (
-                    pane.alive and pane.status.agent and not (pane.record.successor or limit.is_dismissed)
+            if not (limit and limit.account == account.key and limit.holds_account):
+                continue
+            if (
+                limit.retry_at is None
+            ):  # spent credit has no end, so it holds only while the inbox tells of it
+                is_hidden = pane.record.successor or limit.is_dismissed
+                is_holding = pane.alive and pane.status.agent is not None and not is_hidden
+            else:
+                is_guess = limit.resets_at is None or limit.resets_at > now
+                is_holding = not limit.is_due or (
+                    is_guess and not may_try and now < limit.retry_at + _TRY_SECONDS
                 )
-                if limit.retry_at is not None or is_told:
-                    return pane, limit
+            if is_holding:
+                return pane, limit
         return None
 
     def has_headroom(self, account: Account) -> bool:

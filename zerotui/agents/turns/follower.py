@@ -178,7 +178,7 @@ class TurnFollower:
         said = agent.error_text if has_failed else ""
         recorded = await self.read_transcript()
         if has_failed:
-            if said := said or agent.error_text or (recorded and recorded.error) or "":
+            if said := (recorded and recorded.error) or said or agent.error_text:
                 return Ending("error", said)
             is_coming = agent.profile.transcript is not None and waited < _NO_RECORD_SECONDS
             return None if is_coming else Ending("error", "its turn failed")

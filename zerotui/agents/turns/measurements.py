@@ -81,7 +81,8 @@ class TurnMeasurements:
                 replies = await trio.to_thread.run_sync(
                     read, turn.transcript, turn.session, turn.started, turn.ended
                 )
-                turn.usage = [list(reply._replace(id="", folder="")) for reply in replies]
+                own = (each for each in replies if any(start <= each.time < end for start, end in turn.tries))
+                turn.usage = [list(reply._replace(id="", folder="")) for reply in own]
 
 
 def _changed_in(turn: Turn, before: CheckoutSnapshot, differing: list[str]) -> list[str]:

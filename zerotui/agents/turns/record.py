@@ -50,6 +50,7 @@ class Turn:
     reply: str = ""  # or what went wrong
     source: str = ""  # where that was read
     successor: int = 0  # the message that handed it over
+    tries: list[tuple[float, float]] = field(default_factory=list)  # when the agent was at it, between limits
     files: list[str] = field(default_factory=list)
     usage: list[list[Any]] = field(default_factory=list)  # a ReplyUsage for each reply of the model
     number: int = 0
@@ -60,7 +61,7 @@ class Turn:
 
     @property
     def id(self) -> str:
-        return f"t{self.number}"
+        return f"turn{self.number}"
 
     @property
     def sent(self) -> str:
@@ -71,6 +72,9 @@ class Turn:
     def is_command(self) -> bool:
         """Whether the prompt is one of the CLI's own commands, which need not reach a model."""
         return self.prompt.startswith(("/", "!")) and "\n" not in self.prompt.strip()
+
+    def close_try(self, now: float) -> None:
+        self.tries.append((self.sent_at if self.tries else self.started, now))
 
     def note_try(self, has_acted: bool | None) -> None:
         """Take in whether the agent called a tool in a try that has stopped. None if nothing tells."""

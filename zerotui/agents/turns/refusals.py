@@ -11,7 +11,7 @@ from zerotui.agents.turns.follower import Ending, TurnFollower
 def refusal_in(follower: TurnFollower, ending: Ending) -> LimitSign | None:
     """Return the sign of a new refusal in a turn's error."""
     turn, agent = follower.turn, follower.agent
-    sign = agent.limit_sign or sign_in(ending.text, agent.profile.limit)
+    sign = sign_in(ending.text, agent.profile.limit) or agent.limit_sign
     # Claude Code reports its last error again after a menu, though it has asked its model nothing.
     has_asked = (turn.prompt and not turn.is_command) or agent.hooks.first_prompt_since(follower.began)
     if ending.outcome != "error" or sign is None or (follower.monitor.limits.of(agent) and not has_asked):

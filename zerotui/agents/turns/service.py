@@ -74,7 +74,9 @@ class Turns(BackgroundService):
             if monitor and agent and agent.pid == turn.pid and not turn.is_paused:
                 self.recall(monitor, agent, turn)
             elif turn.is_paused or (limit and not limit.is_lifted and limit.since >= turn.sent_at):
-                turn.is_try_unknown |= not turn.is_paused
+                if not turn.is_paused:
+                    turn.note_try(None)
+                    turn.close_try(time.time())
                 turn.refusals = turn.refusals or 1
                 self._pause(turn)
             else:
@@ -319,6 +321,7 @@ class Turns(BackgroundService):
 
     def _pause_current(self, follower: TurnFollower) -> None:
         follower.turn.note_try(follower.has_acted)
+        follower.turn.close_try(time.time())
         self._release(follower)
         self._pause(follower.turn)
 
@@ -337,6 +340,8 @@ class Turns(BackgroundService):
             return
         turn.outcome, turn.reply, turn.source = outcome, text, source
         turn.ended = max(time.time(), turn.started)
+        if not turn.is_paused:
+            turn.close_try(turn.ended)
         turn.is_paused = False
         if (follower := self.current.get(turn.pane)) and follower.turn is turn and outcome == "done":
             follower.agent.last_reply = "" if source == "screen" else text

@@ -40,7 +40,7 @@ class TurnTable(BackgroundService):
         self._store = store
         self._config = config
         self._bus = bus
-        self._open = NumberedRows(store, "open_turns", Turn, "Turn t%d is damaged, and is not continued: %s")
+        self._open = NumberedRows(store, "open_turns", Turn, "Turn %d is damaged, and is not continued: %s")
         self._last = 0
         self._unsaved: dict[int, Turn | None] = {}  # None for one that is to leave no record
         self._unstored: OrderedDict[int, Turn] = OrderedDict()  # those that the settings keep off the disk
@@ -147,5 +147,5 @@ def _read_page(moment: float, pane: str | None, most: int, database: apsw.Connec
         try:
             found.append(adapter.validate_python(json.loads(str(body))))
         except ValueError as error:
-            log.error("Turn t%s is damaged, and is left out: %s", number, error)
+            log.error("Turn %s is damaged, and is left out: %s", number, error)
     return found

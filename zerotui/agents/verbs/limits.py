@@ -3,8 +3,11 @@
 from operator import itemgetter
 from typing import Annotated
 
+import trio
+
 from zerotui.agents import schema
 from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.handover.service import HandOver
 from zerotui.agents.launch.launcher import Launcher
 from zerotui.agents.limit_offers import LimitOffers
@@ -16,6 +19,10 @@ from zerotui.mux.service import Mux
 from zerotui.mux.verbs.panes import pane_row
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Opt, Risk, Target, verb
+from zerotui.text.strings import exited, one_line
+
+_START_SECONDS = 30.0
+_SAID = 300
 
 
 @verb(schema.CONTINUE, Risk.RUNS, PEOPLE, section=SECTION)
@@ -24,8 +31,19 @@ async def continue_now(
 ) -> PaneId:
     """Try an agent's work again now, without waiting for its limit to reset."""
     monitor = await monitors.find(target, caller)
-    offers.try_now(monitor)
+    await offers.try_now(monitor)
     return {"id": monitor.pane.id}
+
+
+async def _await_start(monitor: PaneMonitor) -> None:
+    """Wait until a new agent is ready or asks something. Work must not go to one that fails to start."""
+    pane = monitor.pane
+    await monitor.until(lambda: not pane.alive or pane.state in ("idle", "done", "blocked"), _START_SECONDS)
+    if not pane.alive:
+        said = one_line(" ".join(" ".join(pane.emulator.screen_lines()).split())[-_SAID:])
+        raise ZerotuiError(
+            f"{pane.name} {exited(pane.exit_code)} as it started, so nothing was handed over: {said}"
+        )
 
 
 @verb(schema.HAND_OVER, Risk.RUNS, PEOPLE, section=SECTION, show=itemgetter("id"))
@@ -57,9 +75,11 @@ async def handover(
     folder = record.conversation.folder if record.conversation else record.folder
     pane = await mux.open(program, folder, caller.environment, place=tab.workspace.folder, size=tab.size)
     try:
+        await _await_start(monitors.by_pane[pane.id])
         await hand_over.move_all(old, monitors.by_pane[pane.id])
-    except ZerotuiError:
-        if pane.alive and not pane.status.queued:
-            await mux.close(pane)
+    except BaseException:
+        if not (pane.status.queued or record.successor == pane.id):
+            with trio.CancelScope(shield=True):
+                await mux.close(pane)
         raise
     return pane_row(mux.tree.tab_of(pane), pane)

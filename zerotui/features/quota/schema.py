@@ -23,6 +23,7 @@ class QuotaRow(TypedDict):
     seen_at: str | None  # when its CLI gave these numbers
     near_end: bool
     note: str  # why the percentage is missing
+    limit: str | None  # the refusal that holds the account just now, which may be newer than the numbers
     account: str
     account_key: str
     panes: list[PaneContext]  # the account's running agents

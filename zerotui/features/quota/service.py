@@ -5,15 +5,14 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 
 import trio
 
-from zerotui.agents import processes
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
-from zerotui.agents.limits.accounts import Account, account_of
+from zerotui.agents.limits.account_holds import AccountHolds
+from zerotui.agents.limits.accounts import Account
 from zerotui.agents.limits.quotas import Quotas
 from zerotui.agents.schema import StateChanged
 from zerotui.config.config_file import Config, SettingsChanged
@@ -25,15 +24,12 @@ from zerotui.mux.service import Mux
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.store import Store, StoreError
+from zerotui.text.strings import iso_time
 
 _DOCUMENT = "meter warnings"
 _LAG_SECONDS = 1.0  # a record can be written after its turn has ended
 _CLOCK_SECONDS = 60.0  # a timer does not count the time for which the machine sleeps
 _CONTEXT_SECONDS = 30 * 86_400  # for which a warning about a context is remembered
-
-
-def iso_time(moment: float | None) -> str | None:
-    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds") if moment else None
 
 
 @dataclass(frozen=True)
@@ -52,13 +48,13 @@ class Meters(BackgroundService):
     _mux: Mux
     _monitors: PaneMonitors
     _quotas: Quotas
+    _holds: AccountHolds
     _store: Store
 
     def __post_init__(self) -> None:
         self._due = trio.Event()
         self._unread: set[str] = set()  # the panes whose turns have ended
         self._contexts: dict[str, tuple[str, ContextRow]] = {}  # by pane, with the key of its conversation
-        self._accounts: dict[tuple[str, int, str], Account] = {}  # by start of an agent
         self._told: dict[str, float] = {}  # until when, by the key of a reading
         self._is_any_near = False
         self._shown = MetersChanged()
@@ -72,16 +68,8 @@ class Meters(BackgroundService):
 
     def running(self) -> list[tuple[PaneMonitor, Agent, Account]]:
         """Return each running agent, with its monitor and its account."""
-        found = []
-        accounts = {}
-        for monitor in self._monitors.by_pane.values():
-            if (agent := monitor.agent) and monitor.pane.alive:
-                start = agent.key, agent.pid, agent.profile.name
-                known = self._accounts.get(start)
-                accounts[start] = known or account_of(agent.profile.name, processes.environment_of(agent.pid))
-                found.append((monitor, agent, accounts[start]))
-        self._accounts = accounts
-        return found
+        monitors = (each for each in self._monitors.by_pane.values() if each.pane.alive)
+        return [(monitor, agent, agent.account) for monitor in monitors if (agent := monitor.agent)]
 
     async def read_contexts(self, monitors: Iterable[PaneMonitor]) -> list[ContextRow]:
         """Measure these agents' contexts, and take note of them."""
@@ -153,6 +141,7 @@ class Meters(BackgroundService):
         self._is_any_near = len(low) < len(readings)
 
         in_use = {account for _, _, account in self.running()} if self._is_any_near else set()
+        in_use = {account for account in in_use if not self._holds.on(account)}  # the inbox tells of a limit
         near_windows = [each for account, each in windows if account in in_use and each.key not in low]
         near = [*near_windows, *(each for each in contexts if each.key not in low)]
         self._show([each.warning for each in near])
@@ -172,7 +161,10 @@ class Meters(BackgroundService):
         for each in self._quotas.windows_of(account):
             if each.ends_at > now:
                 warning = MeterNearEnd(
-                    account.label, each.window_minutes, each.used_percent, iso_time(each.resets_at)
+                    account.label,
+                    each.window_minutes,
+                    each.used_percent,
+                    iso_time(each.resets_at) if each.resets_at else None,
                 )
                 yield _Reading(f"{account.key} {each.window_minutes}", each.ends_at, warning)
 

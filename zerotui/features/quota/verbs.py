@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 
 from zerotui.agents import cli_folders, processes
+from zerotui.agents.limits.account_holds import AccountHolds
 from zerotui.agents.limits.accounts import Account, account_of
 from zerotui.agents.limits.quotas import Quotas
 from zerotui.agents.profile import Profile
@@ -12,10 +13,10 @@ from zerotui.agents.quota_windows import QuotaWindow
 from zerotui.config.config_file import Config
 from zerotui.features.quota import wording
 from zerotui.features.quota.schema import LIST_QUOTAS, PaneContext, QuotaRow
-from zerotui.features.quota.service import Meters, iso_time
+from zerotui.features.quota.service import Meters
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, Risk, verb
-from zerotui.text.strings import table
+from zerotui.text.strings import iso_time, table
 
 _Source = tuple[Profile, Mapping[str, str]]  # a profile, and an environment that says where its files are
 
@@ -31,17 +32,20 @@ def _startable(profiles: Profiles, config: Config, caller: Caller) -> dict[Accou
     }
 
 
-def _row(account: Account, window: QuotaWindow | None, panes: list[PaneContext], meters: Meters) -> QuotaRow:
+def _row(
+    account: Account, window: QuotaWindow | None, panes: list[PaneContext], meters: Meters, limit: str | None
+) -> QuotaRow:
     current = window if window and window.ends_at > time.time() else None
     note = "it has reset since its last use" if window else "its CLI has given none"
     return {
         "agent": account.profile_name,
         "window_minutes": window.window_minutes if window else None,
         "used_percent": current.used_percent if current else None,
-        "resets_at": iso_time(current.resets_at) if current else None,
+        "resets_at": iso_time(current.resets_at) if current and current.resets_at else None,
         "seen_at": iso_time(window.seen_at) if window else None,
         "near_end": current is not None and meters.is_near_end(current.used_percent),
         "note": "" if current else note,
+        "limit": limit,
         "account": account.label,
         "account_key": account.key,
         "panes": panes,
@@ -71,7 +75,7 @@ def _show(found: list[QuotaRow]) -> str:
 
 @verb(LIST_QUOTAS, Risk.READS, EVERYONE, section="Workbench", show=_show, recorded=False)
 async def quota(
-    meters: Meters, quotas: Quotas, profiles: Profiles, config: Config, caller: Caller, /
+    meters: Meters, quotas: Quotas, holds: AccountHolds, profiles: Profiles, config: Config, caller: Caller, /
 ) -> list[QuotaRow]:
     """Say how much of each account's limits is used, as its CLI last said, and how full each context is."""
     await config.reload()
@@ -92,5 +96,6 @@ async def quota(
     found = []
     for account in sorted({*panes, *quotas.accounts()}, key=lambda each: (each.label, each.key)):
         windows = quotas.windows_of(account) or (None,)
-        found += [_row(account, window, panes.get(account, []), meters) for window in windows]
+        limit = held[1].summary if (held := holds.on(account)) else None
+        found += [_row(account, window, panes.get(account, []), meters, limit) for window in windows]
     return found

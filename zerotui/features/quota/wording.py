@@ -41,6 +41,8 @@ def reset(moment: str) -> str:
 
 
 def window_note(row: QuotaRow) -> str:
+    if row["limit"] and (row["used_percent"] or 0) < 100:
+        return f"stopped: {row['limit']}"
     return row["note"] or (
         f"resets {reset(row['resets_at'])}" if row["resets_at"] else "its reset is unknown"
     )

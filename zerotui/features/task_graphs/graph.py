@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from zerotui.features.task_graphs.schema import TaskStage
 from zerotui.runtime.record_table import Record
-from zerotui.text.strings import abridge
+from zerotui.text.strings import abridge, without_mentions
 
 MAX_REPLY = 50_000
 MAX_PASSED_ON = 200_000  # characters of replies in one prompt
@@ -147,6 +147,7 @@ class TaskGraph(Record):
         parts = ["Your task follows on from others. These are their results."]
         for each in earlier:
             reply = abridge(each.reply or "", MAX_PASSED_ON // len(earlier)).replace("</result", "</ result")
+            reply = without_mentions(reply)
             where = f", done in {each.folder}" if each.folder != task.folder else ""
             parts.append(f"<result of {each.key}{where}>\n{reply}\n</result>")
         return "\n\n".join([*parts, f"Your task:\n{task.prompt}"])

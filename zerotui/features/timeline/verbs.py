@@ -1,8 +1,9 @@
 """This verb lists the agents' turns."""
 
+import re
 import time
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 import trio
@@ -28,17 +29,29 @@ _TEXT_CELLS = 36
 
 
 def _moment(since: str) -> float:
-    word = since.strip()
+    word = since.strip().lower()
     if (seconds := seconds_in(word)) is not None:
         return time.time() - seconds
+    now = datetime.now().astimezone()
+    days = {"today": now.date(), "yesterday": now.date() - timedelta(days=1)}
     try:
-        return datetime.fromisoformat(
-            time.strftime("%Y-%m-%d") if word.lower() == "today" else word
-        ).timestamp()
+        if re.fullmatch(r"\d\d?:\d\d", word):
+            moment = datetime.fromisoformat(f"{now.date()} {word:0>5}").astimezone()
+            return (moment if moment <= now else moment - timedelta(days=1)).timestamp()
+        return datetime.fromisoformat(str(days.get(word, word)).upper()).timestamp()
     except (ValueError, OverflowError, OSError):
-        raise UsageError(
-            f"--since takes a span such as 8h, today, or a date with or without a time, not {since!r}."
-        ) from None
+        forms = "a span such as 8h, a time such as 22:00, today, yesterday or a date"
+        raise UsageError(f"--since takes {forms}, not {since!r}.") from None
+
+
+def _gist(turn: TurnRow) -> str | None:
+    """Return the prompt without what zerotui has put before it: a heading, a briefing or earlier results."""
+    prompt = turn["prompt"] or ""
+    if turn["sender"] == turn["agent"] and prompt.startswith("<"):
+        return "(news of a background job)"
+    if prompt.startswith(("[Hand-over:", "Your task follows on")):
+        return re.split(r"\n(?:Your task|Finish its task\..*):\n", prompt)[-1]
+    return prompt.partition("\n")[2] if prompt.startswith("[Message from") else prompt
 
 
 def _row(turn: Turn, own_prices: Mapping[str, Price]) -> TurnRow:
@@ -69,7 +82,7 @@ def _show(turns: list[TurnRow]) -> str:
         started = datetime.fromisoformat(turn["started"]).timestamp()
         took = duration(datetime.fromisoformat(turn["ended"]).timestamp() - started) if turn["ended"] else "-"
         cost = dollars(turn["usd"]) if turn["tokens"] else "-"
-        texts = turn["prompt"], turn["reply"] or turn["reason"]
+        texts = _gist(turn), turn["reply"] or turn["reason"]
         shown = (shorten(one_line(" ".join((text or "-")[:500].split())), _TEXT_CELLS) for text in texts)
         who = f"{turn['workspace']}/{turn['name']}"
         return (
@@ -99,7 +112,9 @@ async def timeline(
     target: Annotated[
         str | None, pane_argument("Only this pane's. One that has closed goes by its id.")
     ] = None,
-    since: Annotated[str | None, Opt("A span such as 8h, today, or a date.", "WHEN")] = None,
+    since: Annotated[
+        str | None, Opt("A span such as 8h, a time of day, today, yesterday or a date.", "WHEN")
+    ] = None,
     last: Annotated[int, Opt("The most to list.", "N"), Field(ge=1, le=100_000)] = 1000,
 ) -> list[TurnRow]:
     """List the agents' turns, the oldest first, each with its prompt, reply, files and cost."""

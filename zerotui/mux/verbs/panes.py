@@ -38,6 +38,7 @@ def pane_row(tab: Tab, pane: Pane) -> PaneRow:
         "queued": pane.status.queued,
         "resets_at": iso_time(pane.status.resets_at) if pane.status.resets_at else None,
         "background": pane.status.background,
+        "handed_to": pane.record.successor or None,
         "title": pane.emulator.reported.title,
     }
 
@@ -56,11 +57,13 @@ def _show(panes: list[PaneRow]) -> str:
     rows = [("ID", "NAME", "WORKSPACE", "TAB", "SIZE", "AGENT", "STATUS", "COMMAND")]
     for pane in panes:
         status = _status(pane) if pane.get("reachable", True) else f"unreachable, was {_status(pane)}"
-        # Another host may be too old to give these two.
+        # Another host may be too old to give these three.
         if resets_at := pane.get("resets_at"):
             status += f" until {clock_time(datetime.fromisoformat(resets_at).timestamp())}"
         if background := pane.get("background"):
             status += f", {background} in the background"
+        if successor := pane.get("handed_to"):
+            status += f", handed to {successor}"
         if pane["queued"]:
             status += f", {pane['queued']} queued"
         place = pane["id"], pane["name"], pane["workspace"], pane["tab"], f"{pane['cols']}x{pane['rows']}"

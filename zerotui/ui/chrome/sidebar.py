@@ -10,7 +10,7 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from zerotui.protocol.wire import GitState, HostState, PaneState, WorkspaceState, host_of
-from zerotui.text.strings import shorten
+from zerotui.text.strings import clock_time, shorten
 from zerotui.ui.pane_labels import LINK_LOOKS, activity, mark, most_pressing, with_mark
 from zerotui.ui.panes.scene import Scene, panes_in
 from zerotui.ui.widgets.messages import TargetChosen
@@ -129,7 +129,14 @@ class Sidebar(OptionList):
         detail = activity(pane)
         while pane["agent"] and len(detail) > spare:  # whole words or none: the glyph says it too
             detail = detail.rpartition(" ")[0]
-        return label + Content.styled(f" {shorten(detail, spare)}", "$muted") if spare > 2 else label
+        if spare > 2:
+            label += Content.styled(f" {shorten(detail, spare)}", "$muted")
+        if resets_at := pane.get("resets_at"):
+            indent = " " * (len(lead) + 3)
+            when = clock_time(resets_at)
+            words = when if " " in when else f"until {when}"  # a date leaves no room for more
+            label += Content.styled(f"\n{indent}{shorten(words, self._width - 2 - len(indent))}", "$warning")
+        return label
 
     def action_fold(self, folded: bool) -> None:
         rows = self._rows[: (self.highlighted or 0) + 1]

@@ -14,7 +14,10 @@ async def offer_hand_over(ui: UiContext, pane: str, name: str) -> bool:
     names = sorted(
         (each["name"] for each in clis if each["agent"] and each["installed"]), key=lambda n: n == own
     )
-    choices = [Choice(each, "the same CLI, afresh" if each == own else "", each) for each in names]
+    choices = [
+        Choice(each, "the same CLI, and likely the same account" if each == own else "", each)
+        for each in names
+    ]
     if not (
         kind := await ui.jobs.ask(
             Picker(one_line(f"Hand {name}'s task, conversation, diff and queue to"), choices)
