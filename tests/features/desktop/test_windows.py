@@ -1,7 +1,11 @@
 """The desktop verbs and Scrap, on real GTK programs under Xvfb."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import date
+from importlib import import_module
+from itertools import cycle, takewhile
 
 import pytest
 from PIL import Image
@@ -45,6 +49,20 @@ def test_a_dialog_is_found_and_read(home, screen):
     assert (info["state"], info["process"], info["accessible"]) == ("active", "zenity", True)
     assert home.run("os", "text-capture", probe["id"]).split("\n") == ["Your name?", "Cancel", "OK"]
     assert home.json("os", "element-tree", probe["id"], "--depth", 0)["nodeCount"] == 1
+
+
+def test_a_title_that_keeps_changing_is_read_whole(home, screen, display):
+    probe = screen.open("Probe", "zenity", "--info", "--title=Probe", "--text=Hello")
+    titles = ["Probe", "Probe " + "a" * 200, "Probe " + "b" * 200]
+    connection = import_module("Xlib.display").Display(display)  # the extra that `screen` needs has it
+    window = connection.create_resource_object("window", probe["hwnd"])
+    name, kind = connection.get_atom("_NET_WM_NAME"), connection.get_atom("UTF8_STRING")
+    with closing(connection), ThreadPoolExecutor() as pool:
+        listing = pool.submit(lambda: [[each["title"] for each in screen.windows()] for _ in range(10)])
+        for title in takewhile(lambda _: not listing.done(), cycle(titles)):
+            window.change_property(name, kind, 8, title.encode())
+            connection.sync()
+    assert [found for found in listing.result() if len(found) != 1 or found[0] not in titles] == []
 
 
 def test_the_screen_and_a_window_in_sight_can_be_photographed(home, screen):

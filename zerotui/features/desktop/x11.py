@@ -16,6 +16,7 @@ with suppress(ImportError):  # only an X11 session needs it, and `display_server
     from Xlib.protocol import event
 
 _MM_PER_INCH = 25.4
+_MAX_PROPERTY_WORDS = 1 << 20  # of four bytes each
 _FROM_A_PAGER = 2  # a window manager heeds these, and may ignore a program's own wish for the focus
 
 
@@ -33,7 +34,8 @@ def _root() -> Any:
 
 
 def _property(window: Any, name: str) -> Any:
-    found = window.get_full_property(_display().get_atom(name), X.AnyPropertyType)
+    """Return a property, read in one request, since it could change between two."""
+    found = window.get_property(_display().get_atom(name), X.AnyPropertyType, 0, _MAX_PROPERTY_WORDS)
     return found.value if found else b""
 
 
