@@ -14,7 +14,7 @@ from typing import Any
 
 from zerotui import __version__
 from zerotui.agents.approvals.permissions import Permissions
-from zerotui.agents.delivery.queue import delivery_error
+from zerotui.agents.delivery.outcomes import delivery_error
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.config.setting_types import HostSettings
 from zerotui.errors import RefusedError, UsageError

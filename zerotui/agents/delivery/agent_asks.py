@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import trio
 
 from zerotui.agents.delivery.messages import PaneMessage
-from zerotui.agents.delivery.queue import DeliveryQueue, delivery_error
+from zerotui.agents.delivery.outcomes import delivery_error
+from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.turns.record import Turn
 from zerotui.agents.turns.service import Turns
 from zerotui.errors import ZerotuiError

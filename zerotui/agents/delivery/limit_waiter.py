@@ -27,6 +27,7 @@ from zerotui.runtime.supervisor import Supervisor, Task
 
 _CLOCK_SECONDS = 2.0  # timers stand still while the machine sleeps, so the clock is read this often
 _STOP_SECONDS = 10.0
+_AT_REST = "idle", "error"
 
 
 @dataclass(eq=False)
@@ -79,9 +80,8 @@ class LimitWaiter(BackgroundService):
         if processes.is_suspended(turn.pid) or not processes.runs_shell(pane.record):
             return False
         if pane.status.agent:
-            return pane.status.agent != turn.agent or (
-                conversation is not None and conversation.folder != turn.folder
-            )
+            is_elsewhere = conversation is not None and conversation.folder != turn.folder
+            return pane.status.agent != turn.agent or is_elsewhere
         return conversation is None or (conversation.pid == 0 and not is_resuming(pane))
 
     def _has_business_in(self, pane: Pane) -> bool:
@@ -149,15 +149,11 @@ class LimitWaiter(BackgroundService):
                 self._turns.end(turn, "error", f"it could not be continued: {message.reason}")
             return
         agent = monitor.agent
-        if (
-            not (agent and monitor.pane.alive and agent.progress.state in ("idle", "error"))
-            or agent.is_in_turn
-        ):
+        if not (agent and monitor.pane.alive) or agent.is_in_turn or agent.progress.state not in _AT_REST:
             return
         recorded = await self._turns.take_up(monitor, agent, turn).read_transcript()
-        if (
-            recorded and recorded.reply is not None and not recorded.is_shared
-        ):  # its CLI went on while there was no server
+        if recorded and recorded.reply is not None and not recorded.is_shared:
+            # Its CLI went on while there was no server.
             self._turns.end(turn, "done", recorded.reply, "transcript")
         elif turn in self._turns.paused:
             turn.note_try(recorded.has_acted or recorded.is_shared if recorded else turn.is_try_unknown)

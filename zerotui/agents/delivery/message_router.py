@@ -15,7 +15,8 @@ from zerotui.agents.delivery.agent_asks import AgentAsk, PaneReply
 from zerotui.agents.delivery.agent_readiness import Delay
 from zerotui.agents.delivery.guarded_input import UnreadInputError
 from zerotui.agents.delivery.messages import DEFAULT_EXPIRY_SECONDS, MAX_MESSAGE_BYTES, PaneMessage
-from zerotui.agents.delivery.queue import AGENT_LEFT, DeliveryQueue, delivery_error, outcome_of
+from zerotui.agents.delivery.outcomes import delivery_error, outcome_of
+from zerotui.agents.delivery.queue import AGENT_LEFT, DeliveryQueue
 from zerotui.agents.delivery.shell_asks import ask_program, ask_turn
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names

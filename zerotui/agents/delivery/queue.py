@@ -7,7 +7,7 @@ kept for the inbox until a person dismisses it.
 import logging
 import math
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,30 +17,29 @@ from operator import attrgetter
 import trio
 
 from zerotui.agents import schema
-from zerotui.agents.delivery import program_input
+from zerotui.agents.delivery import agent_input, program_input
+from zerotui.agents.delivery.agent_input import BeforeTyping
 from zerotui.agents.delivery.agent_readiness import Delay
-from zerotui.agents.delivery.continuation import continuation_of
 from zerotui.agents.delivery.guarded_input import UnreadInputError
+from zerotui.agents.delivery.message_clocks import MessageClocks
 from zerotui.agents.delivery.messages import MessageTable, PaneMessage, check_size
+from zerotui.agents.delivery.outcomes import outcome_of
 from zerotui.agents.delivery.recipient_checks import (
     delay_for,
     is_awaiting_resumption,
     recipient_has_keyboard,
     recipient_may_return,
 )
-from zerotui.agents.delivery.submission import Submission
 from zerotui.agents.delivery.turn_delays import TurnDelays
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.schema import MessageStatus, QueueRow
 from zerotui.agents.stopped_shells import discard_unread
-from zerotui.agents.turns.record import Turn
 from zerotui.agents.turns.service import Turns
-from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
+from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.mux.send_text import check_line_lengths
 from zerotui.mux.service import Mux
-from zerotui.platform import expiry_clock
 from zerotui.platform.deadlines import deadline
 from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.store import Store, StoreError
@@ -56,28 +55,6 @@ _STALL_SECONDS = deadline("stall", 5.0)  # before a program that left a message 
 _POLL_SECONDS = 0.5  # a program can change its terminal's modes without printing anything
 _HELD_SECONDS = 2.0
 _BRIEF_SECONDS = 1.0  # a sender sits out a delay this short, and is told of a longer one
-
-# Awaited just before a message goes in, which an error prevents.
-BeforeTyping = Callable[[], Awaitable[None]]
-
-
-def outcome_of(error: ZerotuiError) -> tuple[MessageStatus, str]:
-    """Return the status and reason of a message whose typing ended in this error."""
-    if isinstance(error, UnreadInputError):
-        return "failed" if error.read_nothing else "unconfirmed", f"its program {error}"
-    return "unconfirmed" if isinstance(error, UnconfirmedError) else "failed", str(error).rstrip(".")
-
-
-def delivery_error(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
-    """Return the error for a message with this status, or None if all is well so far."""
-    if status == "unconfirmed":
-        return UnconfirmedError(
-            f"The message to {name!r} is unconfirmed: {reason}. It may have arrived, so look with "
-            f"`zerotui read {pane}` before you send it again."
-        )
-    if status in ("queued", "sending", "delivered"):
-        return None
-    return ZerotuiError(f"The message to {name!r} was not delivered ({status}): {reason}.")
 
 
 def _lane_heads(queue: list[PaneMessage]) -> list[PaneMessage]:
@@ -111,7 +88,7 @@ class DeliveryQueue:
         self._bus = bus
         self._tasks: dict[str, Task] = {}
         self._before_typing: dict[PaneMessage, BeforeTyping] = {}
-        self._clocks: dict[PaneMessage, Callable[[], float]] = {}  # so that setting the time expires none
+        self._clocks = MessageClocks(mux)
         self._resuming: dict[PaneMessage, str] = {}  # the profile of the agent that each waits for
         self._changed = Signal()
         self._resume_lock = trio.Lock()
@@ -229,14 +206,6 @@ class DeliveryQueue:
         heads = _lane_heads(self.queues.get(monitor.pane.id, []))
         return any(head.status == "sending" or not self._has_to_wait(monitor, head) for head in heads)
 
-    def expiry(self, monitor: PaneMonitor, message: PaneMessage) -> float:
-        if message.is_held:
-            return self._clocks[message]() + message.lifetime
-        if monitor.pane.state != "unknown" or not message.is_for_agent:
-            return message.expires
-        patience = self._mux.config.settings.unknown_expiry_seconds
-        return min(message.expires, max(message.created, monitor.since) + patience)
-
     def waiting(self) -> list[PaneMessage]:
         return sorted(chain.from_iterable(self.queues.values()), key=attrgetter("place"))
 
@@ -250,7 +219,7 @@ class DeliveryQueue:
             delay = self.delay(monitor, message)
             row["name"] = monitor.pane.name
             row["reason"] = delay.reason if delay else ""
-            row["expires"] = self.expiry(monitor, message)
+            row["expires"] = self._clocks.expiry(monitor, message)
         return row
 
     async def report_lost(self, message: PaneMessage) -> None:
@@ -305,7 +274,7 @@ class DeliveryQueue:
     def _enqueue(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         queue = self.queues.setdefault(message.pane, [])
         queue.append(message)
-        self._clocks[message] = expiry_clock.steady_clock()
+        self._clocks.start(message)
         queue.sort(key=attrgetter("place"))
         self._show_count(message.pane)
         if message.pane not in self._tasks:
@@ -341,7 +310,7 @@ class DeliveryQueue:
             if ready := next((message for message, delay in delays.items() if delay is None), None):
                 await self._deliver(monitor, ready)
                 continue
-            pause = min(self._seconds_left(monitor, message) for message in queue)
+            pause = min(self._clocks.seconds_left(monitor, message) for message in queue)
             if any(message.is_held for message in delays):  # what ends a hold may happen in another pane
                 pause = _HELD_SECONDS
             if not all(message.is_for_agent for message in delays):
@@ -359,24 +328,17 @@ class DeliveryQueue:
         is_held = self._delays.for_limit(monitor) is not None or self._turns.is_carrying_on(monitor.pane.id)
         changed = []
         for message in (each for each in queue if each.is_for_agent):
-            if (
-                agent
-                and message.is_held
-                and message.agent != agent.key
-                and self._is_resumed(monitor, message)
-            ):
+            if agent and message.is_held and self._is_resumed(message, agent):
                 message.agent, message.pid = agent.key, agent.pid
                 changed.append(message)
             elif message.is_held != is_held and (agent or is_held):
-                message.is_held = is_held
-                message.lifetime = message.lifetime or message.expires - message.created
-                message.expires = self._clocks[message]() + message.lifetime
+                self._clocks.set_held(message, is_held=is_held)
                 changed.append(message)
         return changed
 
-    def _is_resumed(self, monitor: PaneMonitor, message: PaneMessage) -> bool:
-        """Return whether the pane's agent is the message's own, which its shell has resumed."""
-        return monitor.agent is not None and self._resuming.pop(message, None) == monitor.agent.profile.name
+    def _is_resumed(self, message: PaneMessage, agent: Agent) -> bool:
+        """Return whether a new agent is the message's own, which its shell has resumed."""
+        return message.agent != agent.key and self._resuming.pop(message, None) == agent.profile.name
 
     def _next_undeliverable(
         self, monitor: PaneMonitor, queue: list[PaneMessage]
@@ -384,20 +346,17 @@ class DeliveryQueue:
         for message in _lane_heads(queue):
             if message.status == "sending":  # this task failed, and has been started again
                 return message, "unconfirmed", "zerotui failed as it went in"
-            if message.continues and not self._paused_turn(message):
-                return message, "withdrawn", "its turn has gone on or ended"
+            if message.continues and not self._turns.paused_numbered(message.continues):
+                return message, "withdrawn", agent_input.TURN_IS_GONE
             if recipient_has_keyboard(monitor, message):
                 continue
             if not (monitor.pane.id in self._monitors.by_pane and recipient_may_return(monitor, message)):
                 return message, "failed", AGENT_LEFT if message.is_for_agent else "its program has left"
         for message in queue:
-            if self._seconds_left(monitor, message) <= 0:
+            if self._clocks.seconds_left(monitor, message) <= 0:
                 delay = self.delay(monitor, message)
                 return message, "expired", delay.reason if delay else "it was not its turn in time"
         return None
-
-    def _seconds_left(self, monitor: PaneMonitor, message: PaneMessage) -> float:
-        return self.expiry(monitor, message) - self._clocks[message]()
 
     async def _deliver(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         try:
@@ -405,10 +364,11 @@ class DeliveryQueue:
             if not await self._claim(monitor, message):
                 return
             if monitor.agent:
-                await self._submit(monitor, monitor.agent, message)
+                before_typing = self._before_typing.get(message)
+                await agent_input.type_into(monitor, monitor.agent, message, self._turns, before_typing)
             else:
                 await program_input.type_into(monitor, message)
-                await self._settle(message, "delivered", "")
+            await self._settle(message, "delivered", "")
         except StoreError:  # nothing has been typed
             message.status = "queued"
             self._store_retry_at = trio.current_time() + _RETRY_SECONDS
@@ -418,36 +378,6 @@ class DeliveryQueue:
                 await self._requeue(monitor, message)
             elif not message.is_settled:
                 await self._settle(message, *outcome_of(error))
-
-    async def _submit(self, monitor: PaneMonitor, agent: Agent, message: PaneMessage) -> None:
-        agent.hops = message.hops
-        if message.submit:
-            async with self._turns.sending(
-                monitor, agent, self._turn_for(monitor, agent, message)
-            ) as follower:
-                follower.ends_by_quiet = message.pushed
-                if before_typing := self._before_typing.get(message):
-                    await before_typing()
-                submission = Submission(monitor, agent, message.whole)
-                await submission.enter(submit=True)
-                await submission.confirm()
-        else:
-            await Submission(monitor, agent, message.whole).enter(submit=False)
-        await self._settle(message, "delivered", "")
-
-    def _turn_for(self, monitor: PaneMonitor, agent: Agent, message: PaneMessage) -> Turn:
-        if turn := self._paused_turn(message):
-            message.text = continuation_of(turn, agent)  # only now, since a person may have typed meanwhile
-            turn.continuation = "" if message.text == turn.prompt else message.text
-            return turn
-        if message.continues:
-            raise ZerotuiError("its turn has gone on or ended")
-        turn = self._turns.new(monitor, agent)
-        message.begin(turn)
-        return turn
-
-    def _paused_turn(self, message: PaneMessage) -> Turn | None:
-        return next((each for each in self._turns.paused if each.number == message.continues), None)
 
     async def _requeue(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         """Put back a message that the agent has not begun to read, which can safely be offered again."""
@@ -478,7 +408,7 @@ class DeliveryQueue:
         message.status, message.reason = status, reason
         self._before_typing.pop(message, None)
         self._resuming.pop(message, None)
-        self._clocks.pop(message, None)
+        self._clocks.forget(message)
         self.settled.append(replace(message, text=""))
         if message in self.queues.get(message.pane, ()):
             self.queues[message.pane].remove(message)

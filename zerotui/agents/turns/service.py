@@ -105,6 +105,9 @@ class Turns(BackgroundService):
     def paused_in(self, pane: str) -> list[Turn]:
         return [turn for turn in self.paused if turn.pane == pane]
 
+    def paused_numbered(self, number: int) -> Turn | None:
+        return next((turn for turn in self.paused if turn.number == number), None)
+
     def open_in(self, pane: str) -> list[Turn]:
         """Return a pane's open turns, the oldest first."""
         follower = self.current.get(pane)
@@ -305,11 +308,8 @@ class Turns(BackgroundService):
         if turn.is_command and not (is_answered or is_refused):
             return
         for other in self.paused_in(turn.pane):
-            if (
-                other.number < turn.number
-                and not (other.message or turn.message)
-                and (is_answered or is_refused)
-            ):
+            are_both_typed = not (other.message or turn.message)
+            if other.number < turn.number and are_both_typed and (is_answered or is_refused):
                 turn.goes_on |= other.goes_on
                 turn.has_acted |= other.has_acted
                 self.end(other, "given-up")  # the person has moved on

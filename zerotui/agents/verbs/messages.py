@@ -13,7 +13,8 @@ from zerotui.agents import schema
 from zerotui.agents.approvals.permissions import Permissions
 from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
 from zerotui.agents.delivery.messages import DEFAULT_EXPIRY_SECONDS, PaneMessage
-from zerotui.agents.delivery.queue import DeliveryQueue, delivery_error
+from zerotui.agents.delivery.outcomes import delivery_error
+from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.schema import AskResult, MessageOutcome, QueueRow, SendResult

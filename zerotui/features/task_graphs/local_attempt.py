@@ -42,9 +42,8 @@ class LocalAttempt:
     _task: GraphTask
     _caller: Caller
     _save: Callable[[GraphTask], Awaitable[None]]  # returns once the task is stored
-    _stand_in: Callable[
-        [PaneMonitor], Awaitable[PaneMonitor | None]
-    ]  # finds an agent in place of a limited one
+    # This finds an agent in place of a limited one.
+    _stand_in: Callable[[PaneMonitor], Awaitable[PaneMonitor | None]]
     _monitors: PaneMonitors
     _router: MessageRouter
     _delivery: DeliveryQueue
@@ -164,12 +163,8 @@ class LocalAttempt:
 
     def _own_turn(self) -> Turn | None:
         """Return the task's turn, which an earlier attempt's is not."""
-        turn = self._turns.tagged(self._tag)
-        return (
-            turn
-            if turn and self._task.started and turn.started > self._task.started - _SIGN_SECONDS
-            else None
-        )
+        turn, started = self._turns.tagged(self._tag), self._task.started
+        return turn if turn and started and turn.started > started - _SIGN_SECONDS else None
 
     async def _follow_agent(self) -> None:
         """Note which agent has the task, stop the clock while it waits, and move it on at a limit."""

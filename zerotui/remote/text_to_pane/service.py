@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
-from zerotui.agents.delivery.queue import DeliveryQueue, delivery_error
+from zerotui.agents.delivery.outcomes import delivery_error
+from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import RefusedError
