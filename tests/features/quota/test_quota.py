@@ -71,6 +71,15 @@ def test_a_status_line_gives_windows_that_outlast_a_crash_and_end_at_their_reset
     assert windows(home) == [("claude", 300, None, None), ("claude", 10_080, 17, LATER)]
 
 
+@pytest.mark.parametrize(("used", "notes"), [(42, ["stopped:", "resets"]), (100, ["resets", "resets"])])
+def test_a_limit_is_told_once_unless_a_full_window_explains_it(used, notes, home):
+    agent = fakes.start(home, "api")
+    hand_over(home, agent, five_hour=(used, SOON), seven_day=(17, LATER))
+    home.run("send", "api", "limit 7200")
+    agent.becomes("limited")
+    assert [line.split("%")[1].split()[0] for line in home.run("quota").split("\n")[1:3]] == notes
+
+
 def test_each_account_has_its_own_windows_and_agents(home):
     fakes.start(home, "first")
     fakes.start(home, "second")

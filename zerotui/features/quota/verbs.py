@@ -63,7 +63,7 @@ def _show(found: list[QuotaRow]) -> str:
     for rows in wording.by_account(found):
         for row in rows:
             name = row["account"] if row is rows[0] else ""
-            note = wording.window_note(row)
+            note = wording.window_note(row, rows)
             if row["seen_at"] and not row["note"]:
                 note += f"; seen {wording.age(row['seen_at'])}"
             lines.append((name, wording.meter_of(row), _used(row["used_percent"], row["near_end"]), note))

@@ -40,8 +40,9 @@ def reset(moment: str) -> str:
     return f"in {duration(left)} ({day} {local:%H:%M})"
 
 
-def window_note(row: QuotaRow) -> str:
-    if row["limit"] and (row["used_percent"] or 0) < 100:
+def window_note(row: QuotaRow, account: list[QuotaRow]) -> str:
+    """Word a window's reset. An account's first row tells of a limit that no full window explains."""
+    if row["limit"] and row is account[0] and all((each["used_percent"] or 0) < 100 for each in account):
         return f"stopped: {row['limit']}"
     return row["note"] or (
         f"resets {reset(row['resets_at'])}" if row["resets_at"] else "its reset is unknown"

@@ -29,12 +29,12 @@ class Meter(NamedTuple):
     pane: str = ""
 
 
-def _window_meter(row: QuotaRow, *, is_first: bool) -> Meter:
-    account, kind, note = one_line(row["account"]), wording.meter_of(row), wording.window_note(row)
+def _window_meter(row: QuotaRow, rows: list[QuotaRow]) -> Meter:
+    account, kind, note = one_line(row["account"]), wording.meter_of(row), wording.window_note(row, rows)
     detail = f"{account}, {kind}: {note}."
     if row["seen_at"]:
         detail += f" Seen {wording.age(row['seen_at'])}."
-    name = Content.styled(account if is_first else "", "bold")
+    name = Content.styled(account if row is rows[0] else "", "bold")
     return Meter(
         f"{row['account_key']} {kind}", name, kind, row["used_percent"], row["near_end"], note, detail
     )
@@ -75,7 +75,7 @@ class MeterList(TableScreen[Meter]):
             self.when_empty += f" Close this, and press {chord} for an agent."
         meters = []
         for rows in wording.by_account(await self.call(LIST_QUOTAS)):
-            meters += [_window_meter(row, is_first=row is rows[0]) for row in rows]
+            meters += [_window_meter(row, rows) for row in rows]
             meters += map(_context_meter, rows[0]["panes"])
         is_narrow = self.ui.main.app.size.width < _NARROW_COLUMNS
         return [Row(each.id, _cells(each, is_narrow=is_narrow), each) for each in meters]
