@@ -57,6 +57,7 @@ parser.add_argument("--transcript", action="store_true")
 parser.add_argument("--no-paste", action="store_true")
 parser.add_argument("--no-hooks", action="store_true")
 parser.add_argument("--start-after", type=float, default=0, help="and discard what was typed until then")
+parser.add_argument("--busy-start", action="store_true", help="show work as it starts, as Codex does")
 parser.add_argument("--mute", type=float, default=0, help="draw nothing for this long after a submission")
 parser.add_argument("--swallow-enter", action="store_true", help="take the first Enter as a line break")
 parser.add_argument("--lag", type=float, default=0, help="take this long over such a line break")
@@ -250,6 +251,11 @@ class Agent:
         tty.setraw(0, termios.TCSAFLUSH)
         self.write("\x1b[?2004h" * (not options.no_paste) + ("> " if options.inline else "\x1b[?1049h"))
         signal.signal(signal.SIGWINCH, lambda *_: self.draw())
+        if options.busy_start:
+            self.working = True
+            self.draw()
+            time.sleep(1)
+            self.working = False
         self.log(started={"session": self.session, "model": options.model, "folder": os.getcwd()})
         self.hook("SessionStart")
         self.draw()

@@ -41,6 +41,7 @@ def run_graph(home, tasks):
         ("codex", 40, "power cut"),
         ("gemini", 100, "none"),
         ("gemini", 320, "kill"),
+        ("gemini", 100, "power cut"),
         ("opencode", 45, "kill"),
         ("opencode", 45, "power cut"),
     ],

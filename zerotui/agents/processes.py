@@ -139,7 +139,7 @@ def behind_wrappers(pid: int, age: float) -> int:
     with suppress(psutil.Error):
         while is_shell(pid) and "do_wait" in _sleeps_on(pid):
             children = psutil.Process(pid).children()
-            if len(children) != 1 or time.time() - children[0].create_time() < age:
+            if len(children) != 1 or seconds_running(children[0].pid) < age:
                 break
             pid = children[0].pid
     return pid
@@ -193,6 +193,12 @@ def is_under_two_agents(pid: int, root: int, profiles: Profiles) -> bool:
 
 def start_time(pid: int) -> float:
     return _fact(pid, psutil.Process.create_time, 0.0)
+
+
+def seconds_running(pid: int) -> float:
+    if sys.platform == "linux":  # where the time of the boot, and so of every start, is up to a second out
+        return time.clock_gettime(time.CLOCK_BOOTTIME) + psutil.boot_time() - start_time(pid)
+    return time.time() - start_time(pid)
 
 
 def with_ancestors(pid: int) -> Iterator[int]:

@@ -3,11 +3,8 @@
 Each survey names the program in each pane. A request repeats those names, and the pane's host checks them.
 """
 
-import sys
-import time
 from dataclasses import replace
 
-import psutil
 import trio
 
 from zerotui.agents import processes
@@ -31,18 +28,12 @@ def program_names(monitor: PaneMonitor) -> list[str]:
     return names
 
 
-def _seconds_running(pid: int) -> float:
-    if sys.platform == "linux":  # where the time of the boot, and so of every start, is up to a second out
-        return time.clock_gettime(time.CLOCK_BOOTTIME) + psutil.boot_time() - processes.start_time(pid)
-    return time.time() - processes.start_time(pid)
-
-
 def check_addressee(monitor: PaneMonitor, addressee: Addressee) -> None:
     """Refuse text for a program that no longer has the pane's keyboard."""
     if addressee.names:
         is_there = not set(addressee.names).isdisjoint(program_names(monitor))
     else:
-        is_there = _seconds_running(monitor.job or monitor.pane.pty.pid) > addressee.age
+        is_there = processes.seconds_running(monitor.job or monitor.pane.pty.pid) > addressee.age
     if not is_there:
         raise MisaddressedError(
             f"The program in {monitor.pane.name!r} is not the one that this was written to, so nothing was "

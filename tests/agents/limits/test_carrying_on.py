@@ -64,7 +64,7 @@ def limited(home, name="agent", kind="reporting", *flags, prompt=f"limit {HOURS}
     ],
 )
 def test_ten_queued_prompts_meet_a_limit_at_the_third(kind, at_limit, mishap, home, clock):
-    agent = fakes.start(home, "agent", kind, "--at-limit", at_limit, "--transcript")
+    agent = fakes.start(home, "agent", kind, "--at-limit", at_limit, "--busy-start", "--transcript")
 
     def during_the_limit():
         if mishap == "crash":
@@ -75,6 +75,8 @@ def test_ten_queued_prompts_meet_a_limit_at_the_third(kind, at_limit, mishap, ho
             until(lambda: '"is_held": true' in str(agent_scenarios.stored(home, "queue")))
             wait_until_stored(home)
             home.kill_everything()
+            home.run("server", "start")
+            until(lambda: len(agent.starts()) == 2)
         agent.becomes("limited")
         assert (
             abs(datetime.fromisoformat(home.pane("agent")["resets_at"]).timestamp() - time.time() - HOURS)

@@ -2,6 +2,7 @@
 
 import trio
 
+from zerotui.agents import processes
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.turns.follower import TurnFollower
@@ -25,7 +26,8 @@ def follow_typed(monitor: PaneMonitor, agent: Agent, turn: Turn) -> TurnFollower
     now = trio.current_time()
     prompt = agent.hooks.first_prompt_since(agent.recorded_until)
     began = prompt.at if prompt else now
-    earliest = max(agent.recorded_until, now - _START_SECONDS)
+    # A resumed agent looks busy as it starts, and its transcript has the turns of the one before.
+    earliest = max(agent.recorded_until, now - min(_START_SECONDS, processes.seconds_running(agent.pid)))
     is_entered = typed.entered_at > max(earliest, monitor.job_since)  # or the line went to a shell
     turn.started -= now - (min(typed.entered_at, began) if is_entered else began)
     turn.sent_at = turn.started if is_entered or prompt else turn.started - (now - earliest)
