@@ -96,11 +96,16 @@ class ScreenReading:
             return ""
         return " ".join(line.strip(_MARGIN) for line in self._group(match, "message").split("\n")).strip()
 
-    @property
-    def rejection(self) -> str:
-        """What the CLI says of a hook that has turned its last prompt down."""
-        match = self._search(self._rejected, self.screen.text) if self._rejected else None
-        return " ".join((match.groupdict().get("message") or match[0]).split()) if match else ""
+    @cached_property
+    def _rejection(self) -> regex.Match[str] | None:
+        return self._search(self._rejected, self.screen.text) if self._rejected else None
+
+    def rejection_since(self, earlier: "ScreenReading | None") -> str:
+        """Return what the CLI says of a hook that has turned a prompt down, unless it said so earlier."""
+        match, old = self._rejection, earlier._rejection if earlier else None
+        if match is None or (old and old.string[: old.start()].endswith(match.string[: match.start()])):
+            return ""
+        return " ".join((match.groupdict().get("message") or match[0]).split())
 
     @property
     def last_words(self) -> str:

@@ -48,7 +48,7 @@ class TurnFollower:
         self.is_being_stopped = False  # by zerotui, which then decides what becomes of the turn
         self._pane = monitor.pane
         self._turns_before = agent.progress.turns
-        self._screen_before = agent.reading.screen.text if agent.reading else ""
+        self._reading_before = agent.reading
         self._recorded: TranscriptTurn | None = None
         self._has_candidates = False
         self._resources = ExitStack()
@@ -217,13 +217,13 @@ class TurnFollower:
 
     def _rejection(self) -> str:
         """Return why a hook of the user's has turned the prompt down, if one has."""
-        reading = self.agent.reading
-        if reading is None or reading.screen.text == self._screen_before:  # which may tell of an earlier one
+        reading, before = self.agent.reading, self._reading_before
+        if reading is None or (before and reading.screen.text == before.screen.text):
             return ""
         # Claude Code puts it back, and a long one pushes the reason off the screen.
         is_back = bool(reading.box and reading.box.text) and self._pane.typed.at < self.began
         is_sure = is_back and self.agent.profile.box.always_shown and not self.turn.is_command
-        return reading.rejection or (
+        return reading.rejection_since(before) or (
             "it was put back in the input box, as when a hook blocks it" if is_sure else ""
         )
 
