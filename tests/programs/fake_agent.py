@@ -17,6 +17,7 @@ line by line instead. A prompt picks its own reply:
     subagent FILE   stop with an interim reply, and go on with the next line once FILE exists
     serve           leave a background shell running
     reject          have a hook of the user's block the prompt, which comes back into the box
+    reject and drop the same, but the box stays empty, as Gemini CLI's does
     /clear          start a new session, with no turn
     /quit           exit
 
@@ -285,7 +286,7 @@ class Agent:
         else:
             self.hook("UserPromptSubmit", prompt=prompt)
             self.show("∷", "UserPromptSubmit operation blocked by hook:\nNo secrets, please")
-            self.draft = prompt
+            self.draft = "" if prompt == "reject and drop" else prompt
         self.draw()
         self.report("idle" if prompt == "/clear" else "done")
 

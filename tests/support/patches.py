@@ -215,6 +215,20 @@ def fail_inbox_observer() -> None:
     _replace(Inbox, "_drop_requests_of_closed_panes", fail)
 
 
+def store_lost_messages_slowly() -> None:
+    """Finish storing one only as the next text shows in its agent's input box, or after two seconds."""
+    from zerotui.agents.delivery.queue import DeliveryQueue
+
+    report_lost = DeliveryQueue.report_lost
+
+    async def report_slowly(self, message):
+        await report_lost(self, message)
+        monitor = self._monitors.by_pane[message.pane]
+        await monitor.until(lambda: bool((box := monitor.agent.reading.box) and box.text), 2)
+
+    _replace(DeliveryQueue, "report_lost", report_slowly)
+
+
 def die_once_in_delivery(moment: str, mark: str) -> None:
     """Make the mark and die when a message gets this far. The server that follows is left alone."""
     import signal

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import fakes
+from tests.support import fakes, patches
 from tests.support.waiting import until, until_equal
 
 
@@ -77,6 +77,15 @@ def test_a_prompt_that_a_users_hook_blocks_is_reported_and_the_queue_goes_on(fla
     assert (lost["text"], "No secrets, please" in lost["reason"]) == ("reject\nthis one", True)
     assert "No secrets, please" in home.fails(1, "ask", "agent", "reject")
     assert home.run("ask", "agent", "say last").endswith("last")
+
+
+@pytest.mark.long
+def test_clearing_up_after_a_blocked_prompt_erases_no_later_message(home):
+    home.inject(patches.store_lost_messages_slowly)
+    agent = fakes.start(home, "agent")
+    home.run("send", "agent", "reject and drop")
+    assert home.run("ask", "agent", "say next") == "next"
+    assert agent.prompts() == ["reject and drop", "say next"]
 
 
 def test_messages_go_in_after_a_restart_that_finds_the_agent_in_error(home):

@@ -21,6 +21,7 @@ class TurnDelays:
     _turns: Turns
     _holds: AccountHolds
     stopping: set[str] = field(default_factory=set)  # the panes whose turns zerotui is stopping or moving
+    clearing: list[str] = field(default_factory=list)  # a pane for each rejected prompt that is being seen to
 
     def for_limit(self, monitor: PaneMonitor, message: PaneMessage | None = None) -> Delay | None:
         """Return the delay that a limit causes. A person can push a message past that."""
@@ -42,6 +43,8 @@ class TurnDelays:
         """Return the delay until the last turn is on record, since it may yet prove to have met a limit."""
         if monitor.pane.id in self.stopping:
             return Delay("its turn is being stopped")
+        if monitor.pane.id in self.clearing:
+            return Delay("a rejected prompt is being erased", trio.current_time() + _LOOK_AGAIN_SECONDS)
         is_past_telling = pushed and agent.progress.state == "unknown" and not agent.is_awaited
         if monitor.pane.id not in self._turns.current or is_past_telling:
             return None

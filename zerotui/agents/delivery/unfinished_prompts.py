@@ -9,6 +9,7 @@ import trio
 from zerotui.agents.delivery.messages import message_for
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.delivery.submission import Submission
+from zerotui.agents.delivery.turn_delays import TurnDelays
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.turns.follower import TurnFollower
 from zerotui.agents.turns.record import Turn
@@ -28,6 +29,7 @@ class UnfinishedPrompts:
     _turns: Turns
     _monitors: PaneMonitors
     _delivery: DeliveryQueue
+    _delays: TurnDelays
     _supervisor: Supervisor
 
     def __post_init__(self) -> None:
@@ -35,25 +37,38 @@ class UnfinishedPrompts:
         self._turns.on_end.append(self._look_at)
 
     def _look_at(self, turn: Turn) -> None:
-        is_left_behind = turn.refusals and turn.outcome in ("exited", "unanswered")
-        if turn.prompt and (turn.outcome == "rejected" or is_left_behind):
+        if not turn.prompt:
+            return
+        if turn.outcome == "rejected":
+            self._delays.clearing.append(turn.pane)  # at once, or the next message could be what is erased
+            self._supervisor.start(f"prompt of {turn.id}", partial(self._clear_up, turn), restart=False)
+        elif turn.refusals and turn.outcome in ("exited", "unanswered"):
             self._supervisor.start(f"prompt of {turn.id}", partial(self._report, turn), restart=False)
 
     async def _report(self, turn: Turn) -> None:
-        is_rejected = turn.outcome == "rejected"
-        if not turn.is_ask:  # whose sender hears of it
-            message = message_for(turn if turn.message else await trio.to_thread.run_sync(turn.redacted))
-            message.status = "failed"
-            message.reason = turn.reply or "a limit stopped it, and its agent never answered"
-            with suppress(ZerotuiError):
-                await self._delivery.report_lost(message)
+        if turn.is_ask:  # whose sender hears of it
+            return
+        message = message_for(turn if turn.message else await trio.to_thread.run_sync(turn.redacted))
+        message.status = "failed"
+        message.reason = turn.reply or "a limit stopped it, and its agent never answered"
+        with suppress(ZerotuiError):
+            await self._delivery.report_lost(message)
+
+    async def _clear_up(self, turn: Turn) -> None:
+        """Report a rejected prompt, and erase it if its CLI has put it back in the input box."""
         monitor = self._monitors.by_pane.get(turn.pane)
-        if is_rejected and monitor and (agent := monitor.agent):
-            monitor.pane.mark_seen()
-            box = agent.reading.box if agent.reading else None
-            if box and box.text and monitor.pane.typed.at < agent.submitted_at:
-                with suppress(ZerotuiError):
-                    await Submission(monitor, agent, "").take_back()
+        try:
+            await self._report(turn)
+            if monitor and (agent := monitor.agent):
+                monitor.pane.mark_seen()
+                box = agent.reading.box if agent.reading else None
+                if box and box.text and monitor.pane.typed.at < agent.submitted_at:
+                    with suppress(ZerotuiError):
+                        await Submission(monitor, agent, "").take_back()
+        finally:
+            self._delays.clearing.remove(turn.pane)
+            if monitor:
+                monitor.changed.fire()
 
 
 async def _finish_typing(follower: TurnFollower) -> bool:
