@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 
 
 @contextmanager
-def locked(home, *, against_readers=False):
-    with closing(sqlite3.connect(home.state / "zerotui.db", isolation_level=None)) as database:
+def locked(home, *, against_readers=False, name="zerotui.db"):
+    with closing(sqlite3.connect(home.state / name, isolation_level=None)) as database:
         database.execute(f"PRAGMA locking_mode = {'exclusive' if against_readers else 'normal'}")
         database.execute("BEGIN EXCLUSIVE")
         yield

@@ -50,8 +50,12 @@ def credit_in(
     asked = db.clean(f"{memory.id}: {why}", MAX_TEXT)
     turn = MemoryTurn(loop=new_loop(), host=source, scope=scope, asked=asked, started=db.now)
     credit(db, db.save(turn), memory)
-    end(db, turn, RunVerdict("partial", 0, 0, "No outcome was reported."), (), is_reported=False)
+    end_unreported(db, turn)
     return turn
+
+
+def end_unreported(db: Transaction, turn: MemoryTurn) -> None:
+    end(db, turn, RunVerdict("partial", 0, 0, "No outcome was reported."), (), is_reported=False)
 
 
 def credited(db: Transaction, turn: MemoryTurn) -> list[Memory]:

@@ -15,6 +15,7 @@ from zerotui.agents.turns.record import Turn
 from zerotui.agents.turns.service import Turns
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.agent_os.requests import RunSignals
+from zerotui.features.memory.feature import TURN_TASK
 from zerotui.features.memory.learning import tool_calls
 from zerotui.features.memory.runs.run_lifecycle import AgentRun, RunLifecycle
 from zerotui.runtime.callers import Caller
@@ -25,6 +26,10 @@ _MAX_OPEN = 500
 
 def _text(event: Mapping[str, Any], *names: str) -> str:
     return next((value for name in names if isinstance(value := event.get(name), str)), "")
+
+
+def task_of(turn: Turn) -> str:
+    return TURN_TASK + turn.id
 
 
 @dataclass(eq=False)
@@ -91,15 +96,28 @@ class MemoryHooks:
             return ""
         folder = _text(event, "cwd")
         here = replace(caller, folder=folder) if os.path.isabs(folder) and "\0" not in folder else caller
-        self._open[pid, session] = run = AgentRun(here, profile.name, prompt, session)
+        run = AgentRun(here, profile.name, prompt, session, task_of(turn) if turn else "")
+        self._open[pid, session] = run
         if turn:
-            self._turn_of[run.loop] = turn
-            turn.listeners.append(partial(self._end_with, (pid, session), run))
+            self.follow(pid, run, turn)
         if len(self._open) > _MAX_OPEN:
             del self._open[next(iter(self._open))]
         with suppress(ZerotuiError):
             return (await self._lifecycle.before(run)).injection.text
         return ""
+
+    def follow(self, pid: int, run: AgentRun, turn: Turn) -> None:
+        """Have a run end with its turn, which may be over already."""
+        key = pid, run.session
+        self._open.setdefault(key, run)
+        self._turn_of[run.loop] = turn
+        if turn.ended is None:
+            turn.listeners.append(partial(self._end_with, key, run))
+        else:
+            self._end_with(key, run, turn)
+
+    def is_following(self, loop: str) -> bool:
+        return loop in self._turn_of
 
     async def _turn_in_pane(self, caller: Caller, pid: int) -> Turn | None:
         """Return the turn that a prompt belongs to, if it is the prompt of a pane's own agent."""
