@@ -105,6 +105,16 @@ def test_secrets_are_redacted_and_agents_cannot_read_it(home):
     assert "Agents may not" in agent.sh("zerotui timeline")
 
 
+def test_a_secret_that_only_the_agents_own_variables_have_is_redacted(home):
+    program, log = fakes.install_as_claude(home), home.root / "agent.jsonl"
+    command = f"LEDGER_TOKEN=$(echo plain words of entry | tr ' ' -) exec {program} --log {log}"
+    home.run("new", "--name", "agent", "--", "sh", "-c", f"{command} --no-hooks --transcript --report")
+    home.run("wait", "agent", "--until", "idle")
+    assert "plain-words-of-entry" in home.run("ask", "agent", "sh echo $LEDGER_TOKEN")
+    assert "plain-words" not in home.run("timeline", "--json")
+    assert not in_database(home, "plain-words")
+
+
 @pytest.mark.parametrize(
     "setting", ["save_history = false", "memory = false", "memory_days = 0", "timeline_days = 0"]
 )

@@ -8,6 +8,7 @@ from functools import partial
 
 import trio
 
+from zerotui.agents import processes
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names
 from zerotui.agents.detection.pane_monitor import PaneMonitor
@@ -23,6 +24,7 @@ from zerotui.mux.service import Mux
 from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.store import StoreError
 from zerotui.runtime.supervisor import Supervisor
+from zerotui.text.redaction import remember, secrets_in
 
 _RECENT = 64
 _CLOSE_SECONDS = 1.0
@@ -225,6 +227,7 @@ class Turns(BackgroundService):
 
     def _make_current(self, follower: TurnFollower) -> None:
         turn = follower.turn
+        remember(secrets_in(processes.environment_of(follower.agent.pid)))  # or its reply would keep them
         if earlier := self.current.get(turn.pane):
             self._release(earlier)
         if turn in self.paused:
