@@ -81,6 +81,7 @@ def test_output_that_cannot_be_written_is_one_line_of_error(home):
         assert home.start("ls", stdout=unwritable).communicate()[1].count(b"\n") == 1
 
 
+@pytest.mark.long
 def test_bash_completes_verbs_options_and_live_pane_names(home):
     home.shell("shell")
     home.script("review one", "cat")

@@ -34,6 +34,7 @@ def test_it_gives_the_command_for_each_missing_extra_model_and_agent(home):
     assert "prefix" not in checks(home)
 
 
+@pytest.mark.long
 def test_it_says_whether_an_agent_is_integrated(home):
     program = fakes.install_as_claude(home)
     home.env["PATH"] = f"{program.parent}:{home.env['PATH']}"

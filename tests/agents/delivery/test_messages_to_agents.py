@@ -153,6 +153,7 @@ def test_a_message_from_a_pane_says_who_sent_it_and_how_to_answer(home):
     ]
 
 
+@pytest.mark.long
 def test_an_agent_with_no_rules_can_be_taken_for_idle_when_it_is_quiet(home):
     (profiles := home.state / "profiles").mkdir(parents=True)
     (profiles / "quiet.toml").write_text("quiet_seconds = 1")

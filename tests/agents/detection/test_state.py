@@ -200,6 +200,7 @@ def test_a_shell_that_marks_its_commands_goes_by_the_marks(home):
     assert home.json("inbox") == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "how",
     ["claude", "sh -c 'claude \"$@\"; true' -", f"{sys.executable} {PROGRAMS}/fake_agent.py --inline"],

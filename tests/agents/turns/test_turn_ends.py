@@ -42,6 +42,7 @@ def test_the_reply_after_a_subagent_is_the_one_in_the_inbox(home):
     assert [item["summary"] for item in home.json("inbox")] == ["the final word"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("flags", [(), ("--no-hooks", "--transcript")], ids=["hooks", "transcript"])
 def test_a_background_shell_shows_beside_a_finished_turn_and_holds_nothing_up(flags, home):
     agent = fakes.start(home, "agent", "reporting", *flags)
@@ -55,6 +56,7 @@ def test_a_background_shell_shows_beside_a_finished_turn_and_holds_nothing_up(fl
     assert home.pane("agent")["background"] == 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", fakes.KINDS)
 def test_an_ask_of_the_clis_own_command_succeeds(kind, home):
     agent = fakes.start(home, "agent", kind, "--transcript")
@@ -63,6 +65,7 @@ def test_an_ask_of_the_clis_own_command_succeeds(kind, home):
     assert (agent.prompts()[-1], home.json("inbox")) == ("/clear", [])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("flags", [(), ("--no-hooks",)], ids=["hooks", "no hooks"])
 def test_a_prompt_that_a_users_hook_blocks_is_reported_and_the_queue_goes_on(flags, home):
     agent = fakes.start(home, "agent", "reporting", *flags)

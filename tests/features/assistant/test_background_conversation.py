@@ -12,6 +12,7 @@ from tests.support.endpoint import calls, delta, says, stream
 from tests.support.waiting import PATIENCE, until
 
 
+@pytest.mark.long
 def test_a_second_agent_drives_it_with_only_the_rights_that_a_person_gave(home, endpoint):
     (home.folder / "a.txt").write_text("41")
     codex = fakes.start(home, "codex")

@@ -24,6 +24,7 @@ expected:
 """
 
 
+@pytest.mark.long
 def test_the_replay_suite_passes_and_leaves_nothing_behind(home):
     home.env["TMPDIR"] = str(home.folder)
     done = home.attempt("assistant", "eval", "--suite", "replay")

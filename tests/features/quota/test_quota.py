@@ -95,6 +95,7 @@ def test_a_status_line_from_outside_any_agent_is_passed_over(home):
     assert home.json("quota") == []
 
 
+@pytest.mark.long
 def test_each_window_and_context_is_warned_of_once_with_nobody_asking(home):
     agent = fakes.start(home, "api", "reporting", "--window", 1000)
     with home.listen() as events:

@@ -42,6 +42,7 @@ def test_a_turn_has_its_prompt_reply_times_files_and_cost(home, repo):
     assert "nothing changed" in home.run("timeline")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", fakes.KINDS)
 def test_prompts_typed_by_hand_are_turns_too(kind, home):
     agent = fakes.start(home, "agent", kind)
@@ -86,6 +87,7 @@ def test_a_turn_outlasts_a_crash_and_a_pane(home):
     assert "--since" in home.fails(2, "timeline", "--since", "lately")
 
 
+@pytest.mark.long
 def test_the_inbox_has_a_reply_from_the_transcript_also_after_a_restart(home):
     agent = fakes.start(home, "agent", "recorded")
     agent.stall(then="say All 12 tests pass.").touch()
@@ -115,6 +117,7 @@ def test_a_secret_that_only_the_agents_own_variables_have_is_redacted(home):
     assert not in_database(home, "plain-words")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "setting", ["save_history = false", "memory = false", "memory_days = 0", "timeline_days = 0"]
 )

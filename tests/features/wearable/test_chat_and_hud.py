@@ -188,6 +188,7 @@ def test_the_hud_shows_how_full_a_context_is_and_empties_the_bar_for_the_next_ag
     assert watch.tagged("S")[-1]["context_used_pct"] == 0
 
 
+@pytest.mark.long
 def test_the_hud_follows_agents_and_their_cost_and_a_late_reply_waits_for_the_watch(home):
     home.set_deadlines(hud_busy=0.5)
     with simulating(home) as world:
