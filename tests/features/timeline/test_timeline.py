@@ -1,5 +1,6 @@
 """The timeline has each turn once, and keeps no more than the settings allow."""
 
+import json
 import time
 from datetime import datetime
 
@@ -85,6 +86,31 @@ def test_a_turn_outlasts_a_crash_and_a_pane(home):
     assert turns(home, "--last", 1) == turns(home)[1:]
     assert "nobody" in home.fails(1, "timeline", "nobody")
     assert "--since" in home.fails(2, "timeline", "--since", "lately")
+
+
+@pytest.mark.parametrize("kind", ["hooked", "recorded"])
+def test_a_crash_just_after_a_turn_loses_neither_its_files_nor_its_cost(kind, home, repo):
+    (home.folder / "dirty-before").touch()
+    time.sleep(0.05)  # file times are coarse
+    fakes.start(home, "agent", kind, "--transcript", "--model", "claude-sonnet-4-5")
+    home.run("ask", "agent", "sh touch made")
+    until(lambda: agent_scenarios.stored(home, "timeline"))
+    home.crash(meanwhile=(home.folder / "dirty-after").touch)
+    assert [(turn["files"], turn["tokens"]) for turn in home.json("timeline")] == [(["made"], 1050)]
+
+
+def test_a_turn_keeps_the_files_that_it_committed_before_a_crash(home, repo):
+    agent = fakes.start(home, "agent", "recorded")
+    commit = "touch made; git add made; git -c user.name=a -c user.email=a@example.com commit -qm made"
+    gate = home.root / "gate"
+    home.run("send", "agent", f"stall {gate}\nsh {commit}\nstall {gate}2")
+    until(lambda: any(json.loads(turn)["commit"] for turn in agent_scenarios.stored(home, "open_turns")))
+    gate.touch()
+    until(lambda: "made" in (home.folder / ".git" / "logs" / "HEAD").read_text())
+    home.crash()
+    (home.root / "gate2").touch()
+    until_equal(lambda: [turn["files"] for turn in home.json("timeline")], [["made"]])
+    assert len(agent.prompts()) == 1
 
 
 @pytest.mark.long

@@ -53,6 +53,10 @@ class Turn:
     tries: list[tuple[float, float]] = field(default_factory=list)  # when the agent was at it, between limits
     files: list[str] = field(default_factory=list)
     usage: list[list[Any]] = field(default_factory=list)  # a ReplyUsage for each reply of the model
+    is_measured: bool = False  # `files` and `usage` are complete
+    commit: str = ""  # what was checked out as it began
+    record_format: str = ""  # of its CLI's transcripts
+    hooked_transcript: str = ""  # the file that its hooks named, in case nobody gets to look for it
     number: int = 0
 
     def __post_init__(self) -> None:

@@ -67,6 +67,7 @@ class Turns(BackgroundService):
             return
         await self._quotas.load()
         turns = await self._table.load()
+        await self._measurements.resume()
         self._is_loaded = True
         for turn in turns:
             if monitor := self._monitors.by_pane.get(turn.pane):
@@ -351,6 +352,7 @@ class Turns(BackgroundService):
             if follower.was_unnoticed and source != "screen" and not follower.agent.is_awaited:
                 follower.monitor.pane.record.unseen = True
         self._recent.append(turn)
+        self._measurements.note_end(turn)
         self._close(turn)
         for listener in (*turn.listeners, *self.on_end):
             listener(turn)

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections import OrderedDict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -28,6 +29,10 @@ _PAGE = """
     SELECT number, body FROM timeline WHERE ended >= ?1 AND (?2 IS NULL OR pane = ?2)
     ORDER BY number DESC LIMIT ?3
 """
+_UNMEASURED = """
+    SELECT number, body FROM (SELECT number, body FROM timeline ORDER BY ended DESC LIMIT 64)
+    WHERE json_valid(body) AND NOT body ->> 'is_measured'
+"""
 
 
 class TurnTable(BackgroundService):
@@ -52,6 +57,11 @@ class TurnTable(BackgroundService):
         ((last_ended,),) = await self._store.execute("SELECT max(number) FROM timeline")
         self._last = max(last_ended or 0, await self._open.last_number())
         return await self._open.read()
+
+    async def unmeasured(self) -> list[Turn]:
+        """Return those of the latest turns whose files and tokens an earlier server did not get to."""
+        rows = await self._store.execute(_UNMEASURED)
+        return _parse(rows) if rows else []
 
     def next_number(self) -> int:
         self._last += 1
@@ -141,9 +151,13 @@ class TurnTable(BackgroundService):
 
 
 def _read_page(moment: float, pane: str | None, most: int, database: apsw.Connection) -> list[Turn]:
+    return _parse(database.execute(_PAGE, (moment, pane, most)))
+
+
+def _parse(rows: Iterable[tuple[object, ...]]) -> list[Turn]:
     adapter = pydantic.TypeAdapter(Turn)
     found = []
-    for number, body in database.execute(_PAGE, (moment, pane, most)):
+    for number, body in rows:
         try:
             found.append(adapter.validate_python(json.loads(str(body))))
         except ValueError as error:
