@@ -1,7 +1,6 @@
 """This module captures a window's text: by accessibility, then by scrolling, then by the clipboard."""
 
 import sys
-import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,12 +12,13 @@ from zerotui.features.desktop import borrowed_clipboard, window_elements, window
 from zerotui.features.desktop.input_driver import InputDriver
 from zerotui.features.desktop.operations import Capture
 from zerotui.features.desktop.scroll_stitcher import Stitcher
+from zerotui.features.desktop.view_settling import settled_view
 from zerotui.features.desktop.window_data import Window, rect_of
 from zerotui.text.strings import without_controls
 
 _LITTLE = 80  # characters: about what the frame around an opaque program holds
 _SCREENFULS = 200  # lines
-_ANSWER_SECONDS, _SETTLE_SECONDS, _COPY_SECONDS = 0.4, 0.04, 3
+_COPY_SECONDS = 3
 # Ctrl+C would interrupt what runs in a terminal.
 _SELECT, _COPY = ("cmd+a", "cmd+c") if sys.platform == "darwin" else ("ctrl+a", "ctrl+insert")
 _MORE = "There may be more out of sight. With input allowed, Scrap scrolls and copies for it."
@@ -93,29 +93,20 @@ def _view(area: Any) -> list[str]:
     return window_elements.text(fresh)[0]
 
 
-def _turn(window: Window, area: Any, driver: InputDriver, notches: int) -> list[str]:
-    shown = _view(area)
-    place = rect_of(area) or window.rect
-    assert place
-    driver.turn(window, place.centre, notches)
-    window_lookup.wait_until(lambda: _view(area) != shown, _ANSWER_SECONDS)
-    for _ in range(20):  # scrolling may be animated
-        time.sleep(_SETTLE_SECONDS)
-        previous, shown = shown, _view(area)
-        if shown == previous:
-            break
-    return shown
-
-
 def _scroll(window: Window, area: Any, driver: InputDriver) -> Generator[Capture, None, Capture | None]:
     """Capture by scrolling. Return None if turning the wheel changes nothing that is accessible."""
-    stitcher = Stitcher(_view(area))
+    place = rect_of(area) or window.rect
+    assert place
+    view = _view(area)
+    stitcher = Stitcher(view)
     told = 0
     scrolling = stitcher.run()
     try:
         notches = next(scrolling)
         while True:
-            notches = scrolling.send(_turn(window, area, driver, notches))
+            driver.turn(window, place.centre, notches)
+            view = settled_view(lambda: _view(area), view)
+            notches = scrolling.send(view)
             yield _result(window, "scroll", stitcher.lines[told:] if stitcher.has_moved else [])
             told = len(stitcher.lines)
     except StopIteration:
