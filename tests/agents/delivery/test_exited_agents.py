@@ -167,6 +167,19 @@ def test_a_hung_agent_gets_its_message_once_when_it_reads_again(home):
     assert agent.drafts() == [5]
 
 
+def test_the_wait_for_a_hung_agent_ends_with_it(home):
+    home.set_deadlines(stall=600)
+    agent = frail.in_shell(home, "mine")
+    agent.hang_or_go_on()
+    assert home.run("send", "mine", "lost") == "queued as m1: it is not reading its input"
+    agent.kill()
+    until_equal(lambda: undelivered(home), ["lost"])
+    assert "queued" not in home.run("send", "--shell", "mine", agent.command)
+    agent.await_start(1)
+    assert home.run("send", "mine", "back again", "--wait") == "delivered"
+    assert agent.prompts() == ["back again"]
+
+
 def test_a_server_that_is_killed_over_unread_text_leaves_the_shell_clean_and_running(home, notes):
     agent = frail.in_shell(home, "mine", "--no-paste")
     agent.hang_or_go_on()

@@ -382,7 +382,8 @@ class DeliveryQueue:
     async def _requeue(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         """Put back a message that the agent has not begun to read, which can safely be offered again."""
         message.status = "queued"
-        monitor.stalled_until = trio.current_time() + _STALL_SECONDS
+        if monitor.agent:
+            monitor.agent.stalled_until = trio.current_time() + _STALL_SECONDS
         with trio.CancelScope(shield=True):
             await self._table.update(message)
         monitor.look()

@@ -56,10 +56,9 @@ def delay_for(monitor: PaneMonitor, message: PaneMessage, now: float) -> Delay |
         if processes.is_suspended(message.pid):
             return Delay("it is suspended")
         return Delay(f"{pane.foreground_program() or 'a job'} is running")
-    if monitor.agent:
-        delay = delay_for_agent(monitor.agent, pane.typed, now, pushed=message.pushed)
-    else:
-        delay = program_input.delay_for_program(monitor, message, now)
-    if delay is None and now < monitor.stalled_until:
-        return Delay("it is not reading its input", monitor.stalled_until)
+    if monitor.agent is None:
+        return program_input.delay_for_program(monitor, message, now)
+    delay = delay_for_agent(monitor.agent, pane.typed, now, pushed=message.pushed)
+    if delay is None and now < monitor.agent.stalled_until:
+        return Delay("it is not reading its input", monitor.agent.stalled_until)
     return delay

@@ -41,6 +41,7 @@ class Agent:
         self.dialog_since = -math.inf
         self.free_since = math.inf  # when it first seemed able to take a message
         self.tools_due = -math.inf  # while its MCP server starts: when to stop waiting for that
+        self.stalled_until = -math.inf  # it left a message unread, and gets no other till then
         self.has_shown_box = False
         self.has_worked = False
         self.submitted_at = -math.inf  # when a message was last seen to go in

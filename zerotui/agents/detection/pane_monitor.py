@@ -64,7 +64,6 @@ class PaneMonitor:
         self.job = 0  # the leader of the job that has the keyboard
         self.program = 0  # the process that stands for that job
         self.job_since = -math.inf
-        self.stalled_until = -math.inf  # its program left a message unread, and gets no other till then
         self.evidence = NO_EVIDENCE
         self.since = time.time()  # of the present state
         self.summary = self.question = ""
