@@ -141,13 +141,17 @@ class Channel:
         finally:
             self._sending.release()
 
-    async def check_peer(self) -> None:
-        """Raise ``DisconnectedError`` if the peer has hung up, and has left nothing to be read."""
-        if isinstance(self._stream, trio.SocketStream) and self._stream.socket.is_readable():
-            with suppress(OSError):
-                if await self._stream.socket.recv(1, socket.MSG_PEEK):
-                    return
-            raise DisconnectedError
+    async def has_ended(self) -> bool:
+        """Tell whether this side is closed, or the peer has hung up and has left nothing to be read."""
+        if not isinstance(self._stream, trio.SocketStream):
+            return False
+        ours = self._stream.socket
+        if ours.fileno() < 0:
+            return True
+        try:
+            return ours.is_readable() and not await ours.recv(1, socket.MSG_PEEK)
+        except OSError:
+            return True
 
     async def receive_line(self) -> bytearray:
         searched = 0

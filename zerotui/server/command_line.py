@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from zerotui.errors import UsageError, ZerotuiError
-from zerotui.protocol.transport import Channel
+from zerotui.protocol.transport import Channel, DisconnectedError
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.verbs import Emit, Progress, VerbCall
@@ -82,7 +82,8 @@ class CommandLine:
         if invocation is None:
             await send_frame(channel, b"f")
             return
-        await channel.check_peer()  # a caller who gave up on a suspended server was told that it failed
+        if await channel.has_ended():  # a caller who gave up on a suspended server was told that it failed
+            raise DisconnectedError
         verb, arguments = invocation.verb, invocation.arguments
         for name, parameter in verb.parameters.items():
             if parameter.spec.stdin and arguments[name] == "-":

@@ -71,6 +71,9 @@ class Connection:
                 elif not isinstance(cause, DisconnectedError):
                     raise
 
+    async def is_in_use(self) -> bool:
+        return not self._refusal and not await self._channel.has_ended()
+
     async def say_goodbye(self, reason: str) -> None:
         with suppress(DisconnectedError):
             if "argv" not in self._hello:

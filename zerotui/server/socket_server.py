@@ -62,7 +62,7 @@ class SocketServer:
     async def _accept(self) -> None:
         while True:
             stream, pid = await self._next_caller()
-            connection = Connection(stream, pid, self._fronts, self._refusal())
+            connection = Connection(stream, pid, self._fronts, await self._admit())
             work = partial(self._serve, connection)
             self._connections[connection] = self._supervisor.start("connection", work, restart=False)
 
@@ -76,18 +76,25 @@ class SocketServer:
             except OSError as error:
                 if error.errno not in (errno.EMFILE, errno.ENFILE):
                     raise
-            while self._spares:
-                os.close(self._spares.pop())
+            self._release_spares()
             await trio.sleep(_RETRY_SECONDS)
 
-    def _refusal(self) -> RefusedError | None:
+    def _release_spares(self) -> None:
+        while self._spares:
+            os.close(self._spares.pop())
+
+    async def _admit(self) -> RefusedError | None:
+        """Make room for one more connection, or return the refusal to send it."""
         if len(self._connections) >= MAX_CONNECTIONS:
             return RefusedError(
                 f"The server has {MAX_CONNECTIONS} connections, its limit. End some waits or UIs."
             )
-        # One connection may use the reserve, or nobody could close a pane.
-        if not open_file_limit.are_free(open_file_limit.FOR_A_CONNECTION if self._connections else 1):
-            return open_file_limit.refusal("End some waits or UIs")
+        if open_file_limit.are_free(open_file_limit.FOR_A_CONNECTION):
+            return None
+        for other in list(self._connections):
+            if await other.is_in_use():
+                return open_file_limit.refusal("End some waits or UIs")
+        self._release_spares()  # the only caller gets all that is left, or nobody could close a pane
         return None
 
     async def _serve(self, connection: Connection) -> None:
