@@ -1,11 +1,15 @@
 """The MCP server gives an agent zerotui's tools."""
 
+import json
+import sys
+
 import pytest
 import trio
 from mcp import Client, StdioServerParameters
 
-from tests.support import fakes
-from tests.support.waiting import until, until_equal
+from tests.support import fakes, patches
+from tests.support.home import PROGRAMS
+from tests.support.waiting import PATIENCE, until, until_equal
 from zerotui.agents.profile_loader import load_profiles
 
 
@@ -81,6 +85,39 @@ def test_a_call_that_waits_reports_progress_until_it_ends(home):
             assert (result.is_error, sorted(reports)[:3]) == (False, [1, 2, 3])
 
     trio.run(session)
+
+
+@pytest.mark.long
+def test_a_first_message_waits_until_each_mcp_server_has_listed_its_tools(home):
+    mark, gate = home.root / "mark", home.root / "gate"
+    home.inject(patches.hold_up_tool_list, mark, gate, into="zerotui")
+    home.set_deadlines(mcp_tools=4 * PATIENCE)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+    requests = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    lines = [json.dumps({"jsonrpc": "2.0", **request}) + "\n" for request in requests]
+    (home.folder / "requests").write_text("".join(lines))
+    script = """
+        serve() { until [ -e go-$1 ]; do sleep 0.05; done; tail -f requests | "$0" -m zerotui mcp >$1; }
+        HELD_UP=1 serve slow & serve quick &
+        exec "$0" "$@"
+    """
+    agent = fakes.Fake(home, "agent")
+    command = [sys.executable, PROGRAMS / "fake_agent.py", "--log", agent.log, *fakes.KINDS["inline"]]
+    home.run("new", "--name", "agent", "--", "bash", "-c", script, *command)
+    agent.becomes("idle")
+
+    (home.folder / "go-slow").touch()
+    until(mark.exists)
+    quick = home.folder / "quick"
+    (home.folder / "go-quick").touch()
+    until(lambda: quick.exists() and "inputSchema" in quick.read_text())
+    assert "it is starting" in home.run("send", "agent", "say hello")
+    gate.touch()
+    until_equal(agent.prompts, ["say hello"])
 
 
 @pytest.mark.parametrize(

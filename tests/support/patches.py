@@ -148,6 +148,23 @@ def block_server_in_waits(gate: str) -> None:
     _replace(output_waits, "for_match", block)
 
 
+def hold_up_tool_list(mark: str, gate: str) -> None:
+    """In an MCP server that has HELD_UP set, make the mark as it lists its tools, and wait for the gate."""
+    if "HELD_UP" not in os.environ:
+        return
+    from zerotui.runtime.verbs import Verb
+
+    tool_schema = Verb.tool_schema
+
+    def held_up(verb):
+        Path(mark).touch()
+        while not os.path.exists(gate):
+            time.sleep(0.01)
+        return tool_schema(verb)
+
+    _replace(Verb, "tool_schema", held_up)
+
+
 def hold_up_model_choice(mark: str, gate: str) -> None:
     """Make the mark at the last step before a turn begins, and wait there until the gate exists."""
     import trio

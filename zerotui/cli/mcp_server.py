@@ -68,8 +68,7 @@ async def _serve(listed: Callable[[], None]) -> None:
 async def _list_tools(
     listed: Callable[[], None], context: object, parameters: object
 ) -> types.ListToolsResult:
-    await trio.to_thread.run_sync(listed)
-    return types.ListToolsResult(
+    result = types.ListToolsResult(
         tools=[
             types.Tool(
                 name=name,
@@ -80,6 +79,8 @@ async def _list_tools(
             for name, verb in _tools().items()
         ]
     )
+    await trio.to_thread.run_sync(listed)  # last, since loading the features' tools takes a while
+    return result
 
 
 async def _call_tool(

@@ -7,7 +7,6 @@ from zerotui.agents.detection.agent import Agent
 from zerotui.mux.typed_input import TypedInput
 
 _TYPING_SECONDS = 0.7  # a key may not have been drawn yet, or may be the first of several
-_TOOLS_START_SECONDS = 0.8  # from looking free to having started its MCP servers
 
 
 @dataclass(frozen=True)
@@ -54,10 +53,12 @@ def _started_at(agent: Agent) -> float:
 
     The CLIs draw their box before they can take a prompt, and take one before they have their tools.
     """
-    moments = [agent.tools_due]
+    moments = []
     if agent.latest.source == "screen":
         shown_at = agent.box_since if agent.box_since < math.inf else agent.free_since
         moments.append(shown_at + agent.profile.startup_seconds)
-    if agent.profile.config:
-        moments.append(agent.free_since + min(agent.profile.startup_seconds, _TOOLS_START_SECONDS))
-    return max(moments)
+    if agent.tools_due is not None:
+        moments.append(agent.tools_due)
+    elif agent.profile.config:  # it may yet start zerotui's MCP server
+        moments.append(agent.free_since + agent.profile.startup_seconds)
+    return max(moments, default=-math.inf)

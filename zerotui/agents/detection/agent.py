@@ -40,7 +40,8 @@ class Agent:
         self.box_since = math.inf  # since when its input box has shown without a break
         self.dialog_since = -math.inf
         self.free_since = math.inf  # when it first seemed able to take a message
-        self.tools_due = -math.inf  # while its MCP server starts: when to stop waiting for that
+        self.tools_loading = 0  # how many of zerotui's MCP servers it is starting
+        self.tools_due: float | None = None  # once it has started one: when to stop waiting for the tools
         self.stalled_until = -math.inf  # it left a message unread, and gets no other till then
         self.has_shown_box = False
         self.has_worked = False

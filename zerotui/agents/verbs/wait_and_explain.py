@@ -20,12 +20,14 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.mux import output_waits
 from zerotui.mux.pane import Pane
 from zerotui.mux.verbs import panes
+from zerotui.platform.deadlines import deadline
 from zerotui.protocol.wire import AgentState
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, Arg, Opt, Risk, Target, Timeout, verb
 from zerotui.text.strings import table
 
-_TOOLS_SECONDS, _TOOLS_TAKEN_SECONDS = 15.0, 0.5
+_TOOLS_SECONDS = deadline("mcp_tools", 15.0)  # for an MCP server to list its tools
+_TOOLS_TAKEN_SECONDS = 0.5  # for the CLI to take in that list
 MILLISECONDS = Field(ge=0, le=10**9)
 
 
@@ -154,6 +156,8 @@ async def tools_loading(
     """Say that the caller's MCP server is starting, so that its first message waits for the tools."""
     if monitor := monitors.of(caller):
         await monitor.search()
-        if monitor.agent:
-            monitor.agent.tools_due = trio.current_time() + (_TOOLS_TAKEN_SECONDS if done else _TOOLS_SECONDS)
+        if agent := monitor.agent:
+            agent.tools_loading = max(agent.tools_loading + (-1 if done else 1), 0)
+            patience = _TOOLS_SECONDS if agent.tools_loading else _TOOLS_TAKEN_SECONDS
+            agent.tools_due = trio.current_time() + patience
             monitor.look()
