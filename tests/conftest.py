@@ -62,6 +62,14 @@ def attach(home: Home) -> Iterator[Callable[..., Outer]]:
 
 
 @pytest.fixture
+def screenshots(home: Home, snap_compare: Any, monkeypatch: Any, request: Any) -> Any:
+    """The real app, drawn from the home's server and compared with this test's stored picture."""
+    from tests.support.snapshots import Screenshots  # the UI is slow to import
+
+    return Screenshots(home, snap_compare, monkeypatch, request)
+
+
+@pytest.fixture
 def repo(home: Home) -> Repo:
     """The home's folder as a git repository with one commit."""
     return Repo.create(home)

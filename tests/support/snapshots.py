@@ -6,6 +6,8 @@ import re
 import time
 from html import escape, unescape
 
+from pytest_textual_snapshot import normalize_svg
+
 from tests.support.git_repo import APP
 from tests.support.waiting import PATIENCE
 from zerotui.protocol.client import greet
@@ -43,24 +45,59 @@ def open_changed_repo(home, repo, theme):
     repo.write({"README.md": NOTE + "- Refunds\n", "src/new.py": "new = True\n"})
 
 
-def repo_matches_snapshot(home, snap_compare, monkeypatch, *steps) -> bool:
-    """Take the steps once the sidebar has counted the changes that ``open_changed_repo`` made."""
-    return matches_snapshot(home, snap_compare, monkeypatch, (80, 24), [("", "±4"), *steps])
+class Screenshots:
+    """Screenshots of the app, which are compared with the picture that is stored for one test."""
 
+    def __init__(self, home, snap_compare, monkeypatch, request):
+        self._home = home
+        self._compare = snap_compare
+        self._monkeypatch = monkeypatch
+        self._taken: list[str] = []
+        stored = request.path.parent / "__snapshots__" / request.path.stem / f"{request.node.name}.svg"
+        is_replaced = request.config.getoption("--snapshot-update") or not stored.exists()
+        self._expected = None if is_replaced else normalize_svg(stored.read_text(encoding="utf-8"))
 
-def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) -> bool:
-    """Each step is some keys, and a text to wait for after them."""
-    for name in ("NO_COLOR", "TMUX"):
-        monkeypatch.delenv(name, raising=False)
-    for name, value in home.env.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr(time, "localtime", lambda *_: time.gmtime(0))
-    monkeypatch.chdir(home.folder)
-    app = ZerotuiApp(greet(), home.state / "themes")
+    def match_in_repo(self, *steps) -> bool:
+        """Take the steps once the sidebar has counted the changes that ``open_changed_repo`` made."""
+        return self.match((80, 24), [("", "±4"), *steps])
 
-    pictures: list[str] = []
+    def match(self, size, steps, sounds=()) -> bool:
+        """Each step is some keys, and a text to wait for after them."""
+        app = self._make_app()
 
-    def shows(text: str) -> bool:
+        async def prepare(pilot):
+            async with asyncio.timeout(PATIENCE):
+                for typed, awaited in steps:
+                    self._taken.clear()
+                    app.receive_input(typed.encode())
+                    while not self._shows(app, awaited):
+                        await pilot.pause(0.02)
+                    for event in sounds:
+                        app.sync.show_event(event)
+            # Part of a screen can load after the awaited text. The comparison reports what never came.
+            deadline = time.monotonic() + PATIENCE
+            while self._expected and self._take(app) != self._expected and time.monotonic() < deadline:
+                await pilot.pause(0.05)
+
+        try:
+            return self._compare(app, terminal_size=size, run_before=prepare)
+        finally:  # for the log of a failure, which may be read where the report is not
+            print(*map(_words_in, self._taken[-1:]))
+
+    def _make_app(self) -> ZerotuiApp:
+        for name in ("NO_COLOR", "TMUX"):
+            self._monkeypatch.delenv(name, raising=False)
+        for name, value in self._home.env.items():
+            self._monkeypatch.setenv(name, value)
+        self._monkeypatch.setattr(time, "localtime", lambda *_: time.gmtime(0))
+        self._monkeypatch.chdir(self._home.folder)
+        return ZerotuiApp(greet(), self._home.state / "themes")
+
+    def _take(self, app: ZerotuiApp) -> str:
+        self._taken.append(normalize_svg(app.export_screenshot(title=app.title, simplify=True)))
+        return self._taken[-1]
+
+    def _shows(self, app: ZerotuiApp, text: str) -> bool:
         views = app.ui.scene.views
         fitted = all(
             (view := views.get(p["pane"])) and view.frame["size"] == p["box"][2:]
@@ -71,26 +108,10 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
         is_idle = app.router.idle and not (is_busy or is_loading)
         if not (app.ui.server.is_attached and is_idle and fitted):
             return False  # a picture is slow to take, and would hold up the keys that still wait
-        picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
+        picture = self._take(app)
         # Widgets that change together can be laid out a frame apart.
-        is_steady = pictures[-2:] == [picture, picture]
-        pictures.append(picture)
-        return is_steady and escape(text) in picture
-
-    async def prepare(pilot):
-        async with asyncio.timeout(PATIENCE):
-            for typed, awaited in steps:
-                pictures.clear()
-                app.receive_input(typed.encode())
-                while not shows(awaited):
-                    await pilot.pause(0.02)
-                for event in sounds:
-                    app.sync.show_event(event)
-
-    try:
-        return snap_compare(app, terminal_size=size, run_before=prepare)
-    finally:  # for the log of a failure, which may be read where the report is not
-        print(*map(_words_in, pictures[-1:]))
+        is_steady = self._taken[-3:] == [picture] * 3
+        return is_steady and escape(text) in picture.replace("&#160;", " ")
 
 
 def _words_in(picture: str) -> str:

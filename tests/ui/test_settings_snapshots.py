@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.snapshots import open_changed_repo, repo_matches_snapshot
+from tests.support.snapshots import open_changed_repo
 
 pytestmark = pytest.mark.long
 
@@ -10,7 +10,7 @@ SCREENS = {"settings": ("light", "\x02S\t", "match the terminal")}
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_screen(screen, home, repo, snap_compare, monkeypatch):
+def test_screen(screen, home, repo, screenshots):
     theme, keys, landmark = SCREENS[screen]
     open_changed_repo(home, repo, theme)
-    assert repo_matches_snapshot(home, snap_compare, monkeypatch, (keys, landmark))
+    assert screenshots.match_in_repo((keys, landmark))

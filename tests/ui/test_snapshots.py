@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.support.snapshots import matches_snapshot
 from zerotui.ui.screens import inbox
 
 DIFF = r"\e[1mReviewing\e[m src/api.py\n\e[32m+ return user\e[m\n\e[31m- return None\e[m\n빌드 확인 ✔\n"
@@ -44,7 +43,7 @@ SCREENS = {
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_screen(screen, home, snap_compare, monkeypatch):
+def test_screen(screen, home, screenshots, monkeypatch):
     theme, size, keys, landmark = SCREENS[screen]
     home.configure(f'theme = "{theme}"\nmacros.ship = "Run the tests, then commit."')
     home.script("review", f"printf '{DIFF}'; exec cat", "--focus")
@@ -67,4 +66,4 @@ def test_screen(screen, home, snap_compare, monkeypatch):
         home.run("send", "coder", "next")
         monkeypatch.setattr(inbox, "duration", lambda _: "2m")
     steps = [("", "Reviewing"), (keys, landmark)]
-    assert matches_snapshot(home, snap_compare, monkeypatch, size, steps, SOUNDS * (screen == "sound"))
+    assert screenshots.match(size, steps, SOUNDS * (screen == "sound"))

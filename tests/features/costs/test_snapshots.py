@@ -5,7 +5,7 @@ import datetime
 import pytest
 
 from tests.support import usage_records
-from tests.support.snapshots import open_changed_repo, repo_matches_snapshot
+from tests.support.snapshots import open_changed_repo
 from zerotui.features.costs.ui import report as cost
 
 pytestmark = pytest.mark.long
@@ -20,7 +20,7 @@ class Midsummer(datetime.date):
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_screen(screen, home, repo, snap_compare, monkeypatch):
+def test_screen(screen, home, repo, screenshots, monkeypatch):
     theme, keys, landmark = SCREENS[screen]
     open_changed_repo(home, repo, theme)
     for day in range(1, 22):
@@ -30,4 +30,4 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
         )
         usage_records.put(home.root / usage_records.PLACES["claude"], line)
     monkeypatch.setattr(cost, "date", Midsummer)
-    assert repo_matches_snapshot(home, snap_compare, monkeypatch, (keys, landmark))
+    assert screenshots.match_in_repo((keys, landmark))

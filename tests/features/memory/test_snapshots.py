@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.snapshots import open_changed_repo, repo_matches_snapshot
+from tests.support.snapshots import open_changed_repo
 from zerotui.ui.screens import inbox
 
 pytestmark = pytest.mark.long
@@ -11,7 +11,7 @@ SCREENS = {"memory": ("dark", "\x02k", "runtime_validated"), "conflict": ("light
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_screen(screen, home, repo, snap_compare, monkeypatch):
+def test_screen(screen, home, repo, screenshots, monkeypatch):
     theme, keys, landmark = SCREENS[screen]
     open_changed_repo(home, repo, theme)
     home.run("memory", "seed")
@@ -19,4 +19,4 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
     home.run("memory", "propose", "The tests need Postgres on port 5433", "--why", "compose.yml 참고")
     home.run("memory", "edit", "k9", "--scope", "global")
     monkeypatch.setattr(inbox, "duration", lambda _: "2m")
-    assert repo_matches_snapshot(home, snap_compare, monkeypatch, (keys, landmark))
+    assert screenshots.match_in_repo((keys, landmark))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.snapshots import open_changed_repo, repo_matches_snapshot
+from tests.support.snapshots import open_changed_repo
 from zerotui.features.plans import ui as plans
 
 pytestmark = pytest.mark.long
@@ -13,7 +13,7 @@ SCREENS = {"plan": ("dark", "\x02P\r", "irreversible"), "plans": ("light", "\x02
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_screen(screen, home, repo, snap_compare, monkeypatch):
+def test_screen(screen, home, repo, screenshots, monkeypatch):
     theme, keys, landmark = SCREENS[screen]
     open_changed_repo(home, repo, theme)
     steps = [{"move": "logo.png", "to": "logo-old.png"}, {"edit": "app.py", "old": "of 30", "new": "[/]"}]
@@ -24,4 +24,4 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
     home.run("plan", "create", "../tidy up.json")
     monkeypatch.setattr(plans, "duration", lambda _: "2m")
     to_a_diff = [("j", "@@")] if screen == "plan" else []
-    assert repo_matches_snapshot(home, snap_compare, monkeypatch, (keys, landmark), *to_a_diff)
+    assert screenshots.match_in_repo((keys, landmark), *to_a_diff)

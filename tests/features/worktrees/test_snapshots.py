@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.snapshots import open_changed_repo, repo_matches_snapshot
+from tests.support.snapshots import open_changed_repo
 
 pytestmark = pytest.mark.long
 
@@ -10,11 +10,11 @@ SCREENS = {"worktrees": ("dark", "\x02G", "has also changed"), "sidebar": ("ligh
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_screen(screen, home, repo, snap_compare, monkeypatch):
+def test_screen(screen, home, repo, screenshots):
     theme, keys, landmark = SCREENS[screen]
     open_changed_repo(home, repo, theme)
     with home.listen() as raw:
         for name, file in {"feat/a-longer-name": "other.py", "fix-login": "app.py"}.items():
             repo.at(home.run("worktree", "add", name, "--", "cat")).write({file: "changed"})
         raw.next_event("overlap-found")  # found after the UI attaches, it would add a toast
-    assert repo_matches_snapshot(home, snap_compare, monkeypatch, (keys, landmark))
+    assert screenshots.match_in_repo((keys, landmark))
