@@ -32,6 +32,14 @@ for number in signal.Signals:
         signal.signal(number, lambda *_: None)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: Any, call: Any) -> Any:
+    report = yield
+    if report.failed and call.when == "call" and isinstance(scratch := item.funcargs.get("home"), Home):
+        report.sections.append(("The scratch home at the failure", scratch.describe()))
+    return report
+
+
 @pytest.fixture
 def home() -> Iterator[Home]:
     # Not tmp_path, whose long names would send every socket to the fallback folder.

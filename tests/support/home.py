@@ -23,6 +23,8 @@ from zerotui.protocol.client import SERVER_COMMAND
 ZEROTUI = str(Path(sys.executable).with_name("zerotui"))
 PROGRAMS = needs.ROOT / "tests" / "programs"
 EVERY_PROGRAM = ()
+_DESCRIBED = 8  # panes, messages and lines of each
+_DESCRIBE_SECONDS = 3.0
 
 
 def is_running(pid: int) -> bool:
@@ -201,11 +203,31 @@ class Home:
         found = psutil.process_iter(["environ"])
         return [p for p in found if (p.info["environ"] or {}).get("ZEROTUI_TEST") == str(self.root)]
 
-    def stop(self) -> None:
+    def _connect_if_running(self) -> "Raw":
         """Never start a server for this, since it would start the panes' programs again."""
         with mock.patch.dict(os.environ, self.env, clear=True):
             path = server_address.socket_path()
-        with suppress(OSError, StopIteration), Raw(path, self) as raw:  # it may be leaving already
+        return Raw(path, self)
+
+    def describe(self) -> str:
+        """What runs, waits and shows just now, for the report of a failure that may not come again."""
+        lines = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                lines.append(f"{process.pid} {process.status()}: {' '.join(process.cmdline()):.160}")
+        with suppress(OSError, StopIteration, KeyError), self._connect_if_running() as raw:
+            raw.socket.settimeout(_DESCRIBE_SECONDS)
+            lines += [f"queued: {message!s:.400}" for message in raw.call("queue ls")["value"][:_DESCRIBED]]
+            for pane in raw.call("ls")["value"][:_DESCRIBED]:
+                lines.append(f"{raw.call('explain', target=pane['id'])['value']!s:.400}")
+                screen = raw.call("read", target=pane["id"])["value"]["lines"]
+                lines += [f"  | {line}" for line in screen if line.strip()][-_DESCRIBED:]
+        with suppress(OSError):
+            lines += self.log().splitlines()[-_DESCRIBED:]
+        return "\n".join(lines)
+
+    def stop(self) -> None:
+        with suppress(OSError, StopIteration), self._connect_if_running() as raw:  # it may be leaving already
             raw.call("server stop")
 
     def tear_down(self) -> None:
