@@ -3,6 +3,7 @@
 import socket
 import sys
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -80,6 +81,20 @@ def test_themes_and_profiles_apply_as_they_are_saved_in_folders_that_did_not_exi
     (folder / "profiles").mkdir()
     (folder / "profiles" / "mine.toml").write_text("comand = 'x'")
     outer.see("not a key of a profile")
+
+
+def test_a_broken_profile_is_announced_though_another_command_has_read_it_first(home):
+    profiles = home.state / "profiles"
+    profiles.mkdir(parents=True)
+
+    def is_announced(name):
+        return any(name in fault for fault in raw.call("status")["value"]["faults"])
+
+    with home.connect() as raw:
+        for name in ("first.toml", "second.toml"):  # by the second, the watcher has surely started
+            (profiles / name).write_text("comand = 'x'")
+            raw.call("clis")
+            until(partial(is_announced, name))
 
 
 @pytest.mark.parametrize(("version", "advice"), [("0.0.9", "server restart"), ("99.0.0", "Detach and run")])

@@ -24,27 +24,39 @@ class _PathWatcher(events.FileSystemEventHandler):
         self.observer = Observer()
         self.changed = trio.Event()
         self._subjects: set[str] = set()
+        self._folders: set[str] = set()
+        self._deleted: set[str] = set()  # folders whose watches have ended with them
         self._watches: dict[tuple[str, int], ObservedWatch] = {}
         self._loop = trio.lowlevel.current_trio_token()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         paths = [os.fsdecode(path) for path in (event.src_path, event.dest_path)]
-        if not self._subjects.isdisjoint([*paths, *map(os.path.dirname, paths)]):
+        has_lost_folder = event.event_type == events.EVENT_TYPE_DELETED and paths[0] in self._folders
+        if has_lost_folder:
+            self._deleted.add(paths[0])
+        if has_lost_folder or not self._subjects.isdisjoint([*paths, *map(os.path.dirname, paths)]):
             with suppress(trio.RunFinishedError):
                 self._loop.run_sync_soon(lambda: self.changed.set())
 
     def aim(self, paths: Sequence[Path]) -> None:
-        """Watch folders, since editors replace files. A link is followed too, as to a dotfiles repository."""
-        folders = [os.path.realpath(path) for path in paths if path.is_dir()]
-        files = [*paths, *(file for folder in folders for file in Path(folder).iterdir())]
-        subjects = {_first_missing(path.parent.resolve() / path.name) for path in files}
-        self._subjects = subjects | {_first_missing(Path(os.path.realpath(path))) for path in files}
-        # By inode too, for a folder that has been replaced.
-        wanted = {(each, os.stat(each).st_ino) for each in (*folders, *map(os.path.dirname, self._subjects))}
-        for key in self._watches.keys() - wanted:
+        """Watch the folders around the paths, and look again in case one was made before its watch began."""
+        has_new_watch = True
+        while has_new_watch:
+            self._subjects, self._folders = _subjects_and_folders(paths)
+            has_new_watch = self._update_watches()
+
+    def _update_watches(self) -> bool:
+        """Watch the present folders and no others. Return whether any watch is new."""
+        # By inode too, for a folder that has been replaced. A deleted one's inode is often given out again.
+        wanted = {(folder, os.stat(folder).st_ino) for folder in self._folders}
+        deleted = self._deleted.copy()
+        self._deleted -= deleted
+        for key in [key for key in self._watches if key not in wanted or key[0] in deleted]:
             self.observer.unschedule(self._watches.pop(key))
-        for key in wanted - self._watches.keys():
+        added = wanted - self._watches.keys()
+        for key in added:
             self._watches[key] = self.observer.schedule(self, key[0], event_filter=_KINDS)
+        return bool(added)
 
 
 async def follow(paths: Sequence[Path], react: Callable[[], Awaitable[object]]) -> None:
@@ -63,6 +75,18 @@ async def follow(paths: Sequence[Path], react: Callable[[], Awaitable[object]]) 
             await trio.sleep(_SETTLE_SECONDS)
     finally:
         watcher.observer.stop()
+
+
+def _subjects_and_folders(paths: Sequence[Path]) -> tuple[set[str], set[str]]:
+    """Return the names whose changes matter, and the folders to watch for them, since editors replace files.
+
+    A link is followed too, as to a dotfiles repository.
+    """
+    folders = {os.path.realpath(path) for path in paths if path.is_dir()}
+    files = [*paths, *(file for folder in folders for file in Path(folder).iterdir())]
+    subjects = {_first_missing(path.parent.resolve() / path.name) for path in files}
+    subjects |= {_first_missing(Path(os.path.realpath(path))) for path in files}
+    return subjects, folders | set(map(os.path.dirname, subjects))
 
 
 def _first_missing(path: Path) -> str:

@@ -25,6 +25,10 @@ class ConfigReloader:
     _faults: Faults
     _has_started: bool = False
 
+    def __post_init__(self) -> None:
+        # Kept here, since a launch or `clis` may read a saved profile before the watcher does.
+        self._known_problems = self._profiles.problems
+
     async def reload(self) -> list[str]:
         """Read all the files again, and return what is wrong with them."""
         config = self._config
@@ -34,6 +38,7 @@ class ConfigReloader:
             config.announce()  # a theme file may have changed all the same
         await self._profiles.reload()
         self._pane_monitors.look_at_all()
+        self._known_problems = self._profiles.problems
         return config.problems + self._profiles.problems
 
     async def read_files(self) -> None:
@@ -60,12 +65,13 @@ class ConfigReloader:
             )
 
     async def _take_change(self) -> None:
-        if not self._has_started:  # a UI that is attaching would hear of each problem twice
+        known = self._known_problems
+        if self._has_started:
+            await self.reload()
+        else:  # a UI that is attaching would hear of each problem twice
             self._has_started = True
-            await self._config.reload()
-            return
-        known = self._profiles.problems
-        await self.reload()
-        for problem in self._profiles.problems:
+            await self.read_files()
+            self._known_problems = self._profiles.problems
+        for problem in self._known_problems:
             if problem not in known:
                 self._faults.tell(problem)
