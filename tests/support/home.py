@@ -222,8 +222,8 @@ class Home:
                 lines.append(f"{raw.call('explain', target=pane['id'])['value']!s:.400}")
                 screen = raw.call("read", target=pane["id"])["value"]["lines"]
                 lines += [f"  | {line}" for line in screen if line.strip()][-_DESCRIBED:]
-        with suppress(OSError):
-            lines += self.log().splitlines()[-_DESCRIBED:]
+        for log in self.root.rglob("server.log"):
+            lines += log.read_text().splitlines()[-_DESCRIBED:]
         return "\n".join(lines)
 
     def stop(self) -> None:
@@ -234,7 +234,7 @@ class Home:
         try:
             if self.processes():
                 self.stop()
-            until(lambda: not self.processes(), lambda: [p.cmdline() for p in self.processes()])
+            until(lambda: not self.processes(), self.describe)
         finally:
             for process in self.processes():
                 with suppress(psutil.Error):

@@ -141,6 +141,15 @@ class Outer:
 
         return until(place, lambda: f"{text!r} is not in\n{self.text()}")
 
+    def see_toast(self, text: str) -> None:
+        """Wait for a toast's text, wherever its lines break. A scratch path in it has no fixed length."""
+
+        def is_shown() -> bool:
+            words = "".join(line.partition("▌")[2] for line in self.lines())
+            return text.replace(" ", "") in words.replace(" ", "")
+
+        until(is_shown, lambda: f"no toast says {text!r} in\n{self.text()}")
+
     def miss(self, text: str) -> None:
         until(lambda: text not in self.text(), lambda: f"{text!r} is still in\n{self.text()}")
 

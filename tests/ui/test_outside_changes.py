@@ -80,7 +80,7 @@ def test_themes_and_profiles_apply_as_they_are_saved_in_folders_that_did_not_exi
         until_equal(lambda: outer.styles()[10][60].bg, code)
     (folder / "profiles").mkdir()
     (folder / "profiles" / "mine.toml").write_text("comand = 'x'")
-    outer.see("not a key of a profile")
+    outer.see_toast("not a key of a profile")
 
 
 def test_a_broken_profile_is_announced_though_another_command_has_read_it_first(home):
@@ -101,7 +101,7 @@ def test_a_broken_profile_is_announced_though_another_command_has_read_it_first(
 def test_a_ui_works_with_a_server_of_another_version_and_says_what_to_do(home, attach, version, advice):
     home.inject(patches.pretend_version, version)
     outer = attach(f"zerotui {version}", (200, 30))
-    until(lambda: advice in " ".join(outer.text().replace("▌", "").split()), outer.text)
+    outer.see_toast(advice)
     outer.type("echo $((6 * 7))\r")
     outer.see("42")
 
