@@ -1,6 +1,7 @@
 """A real PTY with the UI attached, standing where the person's terminal would."""
 
 import os
+import re
 import select
 import subprocess
 import termios
@@ -145,7 +146,7 @@ class Outer:
         """Wait for a toast's text, wherever its lines break. A scratch path in it has no fixed length."""
 
         def is_shown() -> bool:
-            words = "".join(line.partition("▌")[2] for line in self.lines())
+            words = "".join(re.findall(r"│([^│\n]*)│ *$", self.text(), re.MULTILINE))
             return text.replace(" ", "") in words.replace(" ", "")
 
         until(is_shown, lambda: f"no toast says {text!r} in\n{self.text()}")
