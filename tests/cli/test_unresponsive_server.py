@@ -97,11 +97,11 @@ def test_uis_say_that_the_server_is_suspended_and_an_attached_one_goes_on_after(
         attached.type("echo kept$((1 + 1))\r")
         late = Outer(home, (200, 30))
         try:
+            attached.see("suspended")  # first, since the toast does not last
             assert late.wait_for_exit() == 124
             assert remedy in late.text()
         finally:
             late.close()
-        attached.see("suspended")
     attached.see("kept2")
 
 

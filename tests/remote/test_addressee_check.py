@@ -80,6 +80,35 @@ def test_a_message_that_waited_goes_to_no_successor_of_its_agent(home, box, note
     assert HARMFUL in item["question"]
 
 
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_message_for_an_unseen_pane_grows_no_younger_on_its_way(home, box, is_replaced):
+    box.shell("far")
+    first = start_by_hand(box, "first")
+    box.add()
+    box.cut()
+    home.run("server", "restart")  # which forgets what the host has open
+    text = "say " + "long " * 4000 + "hello"
+    written = time.monotonic()
+    home.run("send", "box:far", text)
+    box.cable.mend(stalls_above=8000)  # bytes at once, which only that message has
+    home.attempt("host", "connect", "box")
+    until(lambda: not box.cable.outward.is_set())
+    age_as_sent = time.monotonic() - written
+    if is_replaced:
+        quit_agent(box)
+        second = start_by_hand(box, "second")
+        started = time.monotonic()
+        until(lambda: time.monotonic() - started > age_as_sent)
+    box.cable.mend()
+    empty_outbox(home)
+    if is_replaced:
+        box.run("ask", "far", "say new")
+        assert (first.prompts(), second.prompts()) == (["/quit"], ["say new"])
+        assert "say long" in until(lambda: undelivered(home))[0]["question"]
+    else:
+        until_equal(first.prompts, [text])
+
+
 def test_a_message_that_waited_goes_to_no_fresh_run_of_its_pane(home, box):
     agent = fakes.start(box, "far")
     box.add()

@@ -1,5 +1,6 @@
 """Another machine is a scratch home behind a real sshd on loopback, with a cable that can be cut."""
 
+import math
 import os
 import socket
 import subprocess
@@ -96,6 +97,8 @@ class Cable:
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
+                if len(data) > self._stalls_above:
+                    is_open.clear()
                 if not is_open.is_set():
                     self.held += len(data)
                 is_open.wait()
@@ -114,7 +117,9 @@ class Cable:
             with suppress(OSError), end:
                 end.shutdown(socket.SHUT_RDWR)
 
-    def mend(self) -> None:
+    def mend(self, stalls_above: float = math.inf) -> None:
+        """Carry bytes again. A piece larger than ``stalls_above`` is held, with all that follows it."""
+        self._stalls_above = stalls_above
         self._is_plugged = True
         self.outward.set()
         self.homeward.set()

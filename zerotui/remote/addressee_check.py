@@ -33,7 +33,8 @@ def check_addressee(monitor: PaneMonitor, addressee: Addressee) -> None:
     if addressee.names:
         is_there = not set(addressee.names).isdisjoint(program_names(monitor))
     else:
-        is_there = processes.seconds_running(monitor.job or monitor.pane.pty.pid) > addressee.age
+        age = trio.current_time() - addressee.written
+        is_there = processes.seconds_running(monitor.job or monitor.pane.pty.pid) > age
     if not is_there:
         raise MisaddressedError(
             f"The program in {monitor.pane.name!r} is not the one that this was written to, so nothing was "

@@ -69,7 +69,7 @@ class HostConnection:
                     nursery.start_soon(reporter.send_surveys)
                     if peer.is_visitor:
                         nursery.start_soon(reporter.send_events, inbound)
-                    peer.reason = await link.run(partial(self._take, inbound))
+                    peer.reason = await link.run(partial(self._take, link, inbound))
                     nursery.cancel_scope.cancel()
             finally:
                 local.mux.changed.listeners.discard(reporter.note_change)
@@ -94,7 +94,7 @@ class HostConnection:
         if self._reporter:
             self._reporter.flush()
 
-    def _take(self, inbound: InboundViewers, message: Message) -> None:
+    def _take(self, link: HostLink, inbound: InboundViewers, message: Message) -> None:
         peer, local = self.peer, self._local
         match message:
             case {"type": "view", "viewer": int(number), "message": dict(inner)}:
@@ -107,7 +107,7 @@ class HostConnection:
                     replies.append(message)
                     peer.changed.fire()
             case {"type": "call"}:
-                self.answers.take(message)
+                self.answers.take(message, link.opened_at)
             case {"type": "end", "key": str(key)}:
                 self.answers.end(key)
             case {"type": "keep", "keys": list(keys)}:
@@ -116,7 +116,7 @@ class HostConnection:
                 peer.survey = sanitize.survey(peer.name, survey)
                 peer.has_survey = True
                 peer.we_may_call = allows
-                peer.link = self._link
+                peer.link = link
                 peer.reason = ""
                 peer.announce()
             case {"type": "event", "data": dict(data), "public": bool(is_public)} if not peer.is_visitor:

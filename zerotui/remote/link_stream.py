@@ -1,5 +1,6 @@
 """A link is one stream between two servers. Sending never waits, so a slow host holds up nobody."""
 
+import math
 from collections.abc import Callable
 
 import trio
@@ -24,6 +25,9 @@ class HostLink:
 
     def __init__(self, channel: Channel, changed: Callable[[], None]) -> None:
         self.is_slow = False
+        # The other side opened its end before this one first heard it, which ties their clocks together.
+        self.opened_at = trio.current_time()
+        self.first_heard_at = math.inf
         self._channel = channel
         self._changed = changed
         self._unsent = bytearray()
@@ -70,6 +74,7 @@ class HostLink:
     async def _read(self, take: Callable[[Message], None]) -> None:
         while True:
             message = wire.decode(await self._channel.receive_line())
+            self.first_heard_at = min(self.first_heard_at, trio.current_time())
             self._probed_at = None
             if self.is_slow:
                 self._set_slow(False)

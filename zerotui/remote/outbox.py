@@ -249,7 +249,7 @@ class Outbox:
             message.agent,
             key=message.key,
             remember=left + DEFAULT_EXPIRY_SECONDS,
-            addressee=Addressee(message.reader, self._age(message)),
+            addressee=Addressee(message.reader, trio.current_time() - self._age(message)),
         )
 
     def _has_waited(self, message: OutboxMessage, peer: Peer | None) -> bool:

@@ -3,7 +3,7 @@
 import math
 import secrets
 from collections import deque
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import trio
 
@@ -26,7 +26,7 @@ class Addressee:
     """An addressee is the program that a text was written to."""
 
     names: list[str]  # from its host's survey. With none, it is whichever was running by then
-    age: float = 0  # seconds since the text was written, because two hosts' clocks may differ
+    written: float = 0  # when the text was, by trio's clock
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,16 @@ class RpcRequest:
     key: str = field(default_factory=lambda: secrets.token_hex(12))
     remember: float = 0  # seconds for which the other host keeps a receipt on disk
     addressee: Addressee | None = None  # in the pane that its arguments name
+
+    def with_clock_moved(self, seconds: float) -> "RpcRequest":
+        """Return it with its time counted from another moment.
+
+        On a link, times count from the link's start. Two hosts' clocks may differ, and an age would leave
+        out the time on the way.
+        """
+        if self.addressee is None:
+            return self
+        return replace(self, addressee=replace(self.addressee, written=self.addressee.written + seconds))
 
 
 class MisaddressedError(RefusedError):
@@ -80,7 +90,8 @@ async def call_host(
                     raise LinkLostError(f"The link to {peer.name} was cut. Try again.")
                 sent_on = peer.link
                 first_instance = first_instance or peer.instance
-                sent_on.send("call", **asdict(request), instance=first_instance)
+                outgoing = request.with_clock_moved(-sent_on.first_heard_at)
+                sent_on.send("call", **asdict(outgoing), instance=first_instance)
                 sent_on.probe()
             is_up = peer.state == "up"
             give_up_at = math.inf if is_up else min(give_up_at, trio.current_time() + patience)

@@ -43,8 +43,8 @@ class RpcServer:
     viewers: InboundViewers | None = None  # while there is a link
     _calls: dict[str, _InboundCall] = field(default_factory=dict)
 
-    def take(self, message: Message) -> None:
-        request = sanitize.checked(RpcRequest, message)
+    def take(self, message: Message, link_opened_at: float) -> None:
+        request = sanitize.checked(RpcRequest, message).with_clock_moved(link_opened_at)
         if call := self._calls.get(request.key):
             if call.answer:
                 self._send(request.key, **call.answer)
