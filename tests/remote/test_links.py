@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support import needs
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 from zerotui import __version__
 
 pytestmark = pytest.mark.long
@@ -110,6 +110,20 @@ def test_install_puts_this_zerotui_there(home, box):
         [program, "-c", "import zerotui; print(zerotui.__file__)"], cwd="/", text=True
     )
     assert where.startswith(str(box.root))
+
+
+def test_connecting_waits_for_a_slow_link_to_answer(home, box):
+    home.set_deadlines(link_fresh=0, slow_link=PATIENCE)
+    box.logger("log")
+    box.add()
+    box.cable.stall()
+    home.run("send", "box:log", "hello")
+    box.becomes("slow")
+    with home.connect() as raw:
+        raw.send("call", id=1, verb="host connect", args={"name": "box"})
+        assert box.seen()["state"] == "slow"  # by this answer, the server has taken the call above
+        box.cable.mend()
+        assert raw.receive("result", "error")["value"]["state"] == "up"
 
 
 def test_a_stopped_server_is_not_started_behind_the_persons_back(home, box):

@@ -13,6 +13,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.platform import user_files
+from zerotui.platform.deadlines import deadline
 from zerotui.remote import schema, ssh
 from zerotui.remote.dialer import LOGIN_SECONDS
 from zerotui.remote.peer import Peer
@@ -21,6 +22,8 @@ from zerotui.remote.service import Hosts
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.text.strings import table
+
+_SLOW_LINK_SECONDS = deadline("slow_link", 5.0)
 
 Name = Annotated[str, Arg("A host's name.", "NAME", complete="host ls")]
 
@@ -87,6 +90,8 @@ async def _connect(hosts: Hosts, caller: Caller, name: str) -> HostRow:
     hosts.use_login(caller.environment)
     await hosts.apply_settings()
     peer, _ = _find_added(hosts, name)
+    with trio.move_on_after(_SLOW_LINK_SECONDS):  # its answer may be on the way just now
+        await peer.changed.until(lambda: peer.state != "slow")
     await peer.reach(LOGIN_SECONDS + 5)
     return _describe(hosts, peer)
 
