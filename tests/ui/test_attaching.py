@@ -85,14 +85,13 @@ def test_a_second_or_dead_client_resizes_nothing(home, attach):
     large.type("a")
     logger.expect(b"a")
     sizes, slowest = home.sizes(), 0.0
-    server = psutil.Process(home.json("status")["pid"])
     with home.connect() as raw:
 
         def answers() -> bool:
             nonlocal slowest
-            before = sum(server.cpu_times()[:2])  # the clock would also count a busy machine's delays
+            started = time.monotonic()
             viewers = raw.call("status")["value"]["viewers"]
-            slowest = max(slowest, sum(server.cpu_times()[:2]) - before)
+            slowest = max(slowest, time.monotonic() - started)
             return viewers
 
         small = attach("watched", (45, 20))

@@ -80,6 +80,7 @@ def test_a_search_goes_round_past_rows_that_new_output_has_pushed_out(home, atta
     home.run("key", "log", "enter")
     home.wait("log", "end")
     outer.type("/needle\ry")
+    outer.see("copied 6 characters")
     until_equal(lambda: clipboard(outer), "needle")
 
 
